@@ -1,0 +1,1 @@
+"""Logic that more than one part of the library needs."""

@@ -1,0 +1,68 @@
+"""Array types, and checks on the columns that callers pass beside X."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from covermap.core.errors import InputError, name_rows
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def check_fraction(name: str, value: float) -> None:
+    """Refuse a value outside (0, 1)."""
+    if not isinstance(value, Real) or not 0 < value < 1:
+        raise InputError(f"{name} must lie between 0 and 1, exclusive, such as 0.1; got {value!r}.")
+
+
+def refuse_rows(bad: Bools, problem: str, remedy: str) -> None:
+    """Raise an error that names the rows, if any is bad."""
+    if bad.any():
+        raise InputError(f"{problem} in {name_rows(np.flatnonzero(bad))}. {remedy}")
+
+
+def as_column(name: str, values: ArrayLike, index: pd.Index) -> pd.Series:
+    """One value for each row of X, matched by position."""
+    if not isinstance(values, pd.Series):
+        array = np.asarray(values)
+        if array.ndim == 2 and array.shape[1] == 1:
+            array = array[:, 0]
+        if array.ndim != 1:
+            raise InputError(f"{name} must hold one value per row; its shape is {array.shape}.")
+        values = pd.Series(array, copy=False)
+    elif len(values) == len(index) and not values.index.equals(index):
+        if values.index.isin(index).all() and index.isin(values.index).all():
+            raise InputError(
+                f"{name} has the row labels of X in another order. Reorder it with "
+                f".loc[X.index], or pass .to_numpy() to match rows by position."
+            )
+    if len(values) != len(index):
+        raise InputError(f"{name} has {len(values):,} rows but X has {len(index):,}.")
+    return values
+
+
+def to_floats(name: str, column: pd.Series) -> Floats:
+    """The column as floats, with NaN where it is missing."""
+    if not pd.api.types.is_numeric_dtype(column):
+        numbers = pd.to_numeric(column.astype(object), errors="coerce")
+        unreadable = (numbers.isna() & column.notna()).to_numpy()
+        refuse_rows(unreadable, f"{name} is not a number", "Correct those values.")
+        column = numbers
+    return column.to_numpy(dtype=float, na_value=np.nan)
+
+
+def as_floats(
+    name: str, values: ArrayLike, index: pd.Index, *, missing: bool = False, infinite: bool = False
+) -> Floats:
+    """One number for each row of X; missing and infinite values are refused unless allowed."""
+    numbers = to_floats(name, as_column(name, values, index))
+    if not missing:
+        refuse_rows(np.isnan(numbers), f"{name} is missing", "Fill it in or leave those rows out.")
+    if not infinite:
+        refuse_rows(np.isinf(numbers), f"{name} is infinite", "Correct it or leave those rows out.")
+    return numbers

@@ -1,0 +1,96 @@
+"""LightGBM on binned features, stopped early, and stored in its text format."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from covermap.core.arrays import Floats, Ints
+from covermap.core.features import Category, Features
+from covermap.core.folds import sample, split
+from covermap.core.state import storable
+
+if TYPE_CHECKING:
+    import lightgbm
+
+MOST_ROWS = 200_000
+DEFAULTS = {
+    "learning_rate": 0.1,
+    "num_leaves": 8,
+    "min_data_in_leaf": 40,
+    "lambda_l2": 5.0,
+    "min_data_in_bin": 1,
+    "zero_as_missing": True,  # bin 0
+    "deterministic": True,
+    "force_col_wise": True,
+    "num_threads": 1,  # parallel_map spreads whole fits over the cores
+    "verbosity": -1,
+}
+
+
+@storable("trees")
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """A fitted booster."""
+
+    text: str
+
+    @cached_property
+    def booster(self) -> "lightgbm.Booster":
+        import lightgbm  # slow to import, and not every caller needs it
+
+        return lightgbm.Booster(model_str=self.text)
+
+    def predict(self, X: Features) -> Floats:
+        """The raw score, on the link scale and without any offset."""
+        if not len(X):
+            return np.zeros(0)
+        bins = np.ascontiguousarray(X.bins, dtype=np.float32)
+        return np.asarray(self.booster.predict(bins, raw_score=True, num_threads=1))
+
+
+def boost(
+    X: Features,
+    target: Floats,
+    *,
+    weight: Floats | None = None,
+    offset: Floats | None = None,
+    clusters: Ints | None = None,
+    seed: int = 0,
+    rounds: int = 300,
+    patience: int = 10,
+    most_rows: int = MOST_ROWS,
+    **parameters: Any,
+) -> Trees:
+    """Fit trees on four fifths of the clusters, for as long as they improve on the rest.
+
+    `parameters` go to LightGBM, `objective` among them. At most `most_rows` rows are used.
+    """
+    import lightgbm
+
+    rows = sample(np.arange(len(X)), most_rows, seed)
+    held_out = split(rows if clusters is None else clusters[rows], [4, 1], seed) == 1
+    parameters = {**DEFAULTS, "seed": seed, **parameters}
+    categories = [j for j, f in enumerate(X.encoder.features) if isinstance(f, Category)]
+
+    def dataset(part: Ints, reference: "lightgbm.Dataset | None") -> "lightgbm.Dataset":
+        return lightgbm.Dataset(
+            X.take(part).bins.astype(np.float32),
+            target[part],
+            weight=None if weight is None else weight[part],
+            init_score=None if offset is None else offset[part],
+            categorical_feature=categories,
+            reference=reference,
+            params=parameters,
+        )
+
+    training = dataset(rows[~held_out], None)
+    booster = lightgbm.train(
+        parameters,
+        training,
+        rounds if held_out.any() else 1,
+        valid_sets=[dataset(rows[held_out], training) if held_out.any() else training],
+        callbacks=[lightgbm.early_stopping(patience, verbose=False)] if held_out.any() else [],
+    )
+    return Trees(booster.model_to_string())

@@ -1,0 +1,27 @@
+"""Independent work goes through joblib, one thread a task, so no result depends on the cores."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def parallel_map(function: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
+    """Apply the function to each item: on every core, or as `joblib.parallel_config` says."""
+    items = list(items)
+    backend, n_jobs = get_active_backend(prefer="threads")
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        if len(items) < 2 or backend.nesting_level:
+            return [function(item) for item in items]
+        run = Parallel(n_jobs=-1 if n_jobs in (None, 1) else n_jobs, prefer="threads")
+        return list(run(delayed(function)(item) for item in items))

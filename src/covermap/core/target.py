@@ -1,0 +1,32 @@
+"""What kind of outcome a book has."""
+
+from typing import Literal
+
+import numpy as np
+
+from covermap.core.arrays import Floats
+
+TargetKind = Literal["cost", "severity", "count", "real"]
+TWEEDIE_POWER: dict[TargetKind, float] = {"cost": 1.5, "severity": 2.0, "count": 1.0, "real": 0.0}
+MOST_RECOVERIES = 0.05
+LARGEST_TYPICAL_COUNT = 50
+
+
+def target_kind(y: Floats) -> TargetKind:
+    """Claim `cost` with zeros, positive `severity`, a `count`, or any `real` number.
+
+    A few negative amounts in what is otherwise a claims book are recoveries, and leave it one.
+
+    >>> target_kind(np.array([0, 0, 1, 2])), target_kind(np.array([0, 0, 812.5]))
+    ('count', 'cost')
+    """
+    negative, zero, positive = np.mean(y < 0), np.mean(y == 0), y[y > 0]
+    if not len(positive):
+        return "real" if negative else "cost"
+    if negative:
+        like_claims = zero > 2 * negative or positive.mean() > 1.25 * np.median(positive)
+        if negative > MOST_RECOVERIES or not like_claims:
+            return "real"
+    elif np.all(positive % 1 == 0) and np.median(positive) <= LARGEST_TYPICAL_COUNT:
+        return "count"
+    return "cost" if zero or negative else "severity"
