@@ -1,0 +1,4 @@
+# Put what differs in conf/<environment>/globals.yml, or give it with --params.
+book_path: null     # CSV, Parquet or Excel; null is the simulated motor book
+quotes_path: null   # new policies, for the quote pipeline
+data_dir: data      # where every output goes

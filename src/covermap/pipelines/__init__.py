@@ -1,0 +1,1 @@
+"""Thin, pure nodes over the library."""

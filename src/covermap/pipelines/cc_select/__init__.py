@@ -1,0 +1,1 @@
+"""Choose the method whose coverage is most even."""

@@ -1,0 +1,37 @@
+"""The choice is made on the calibration pool, so the test rows can check it."""
+
+from typing import Any
+
+import pandas as pd
+
+from covermap.book import rows_of
+from covermap.core.features import Encoder
+from covermap.intervals import IntervalPredictor
+from covermap.pipelines.cc_select.settings import SelectionSettings
+from covermap.selection import cc_select
+
+
+def choose_method(
+    prepared: pd.DataFrame,
+    bins: Encoder,
+    fitted: dict[str, IntervalPredictor],
+    settings: SelectionSettings,
+    alpha: float,
+    gamma: float,
+    seed: int,
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any], IntervalPredictor]:
+    pool = rows_of(prepared, "calibration")
+    choice = cc_select(
+        bins.encode(pool.X_with_groups),
+        pool.y,
+        pool.point,
+        methods=list(fitted.values()),
+        alpha=alpha,
+        gamma=gamma,
+        groups=pool.groups,
+        n_splits=settings.n_splits,
+        under_weight=settings.under_weight,
+        seed=seed,
+    )
+    selection = {"best": choice.best, "left_out": choice.left_out, "notes": choice.notes}
+    return choice.ranking, choice.splits, selection, choice.predictor

@@ -1,0 +1,1 @@
+"""Find where each method's intervals hold, and for whom they fail."""

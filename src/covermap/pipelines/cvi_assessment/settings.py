@@ -1,0 +1,9 @@
+"""The `cvi_assessment` settings."""
+
+from typing import Literal
+
+from covermap.pipelines.section import Section
+
+
+class AssessmentSettings(Section):
+    estimator: Literal["default", "lightgbm_isotonic"]

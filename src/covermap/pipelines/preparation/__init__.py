@@ -1,0 +1,1 @@
+"""Read, clean and split the book, and fit or take its base models."""

@@ -1,0 +1,53 @@
+"""From the book as it arrives to rows with predictions."""
+
+from typing import Any
+
+import pandas as pd
+
+from covermap import book
+from covermap.book import BookSchema, BookSettings, SplitSettings
+from covermap.core.features import Encoder
+
+
+def clean(raw: pd.DataFrame, roles: BookSettings, split: SplitSettings) -> dict[str, Any]:
+    cleaned = book.clean_book(raw, roles, split)
+    return {
+        "fingerprint": book.fingerprint(raw),
+        "table": cleaned.table,
+        "excluded": cleaned.excluded_rows,
+        "quality": cleaned.quality,
+        "schema": cleaned.schema,
+        "notes": cleaned.notes,
+    }
+
+
+def split(
+    clean_book: pd.DataFrame, settings: SplitSettings, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    result = book.split_book(clean_book, settings, seed=seed)
+    return result.table[["row", "part"]], result.summary, result.notes
+
+
+def predict(
+    clean_book: pd.DataFrame, parts: pd.DataFrame, schema: BookSchema, seed: int
+) -> tuple[pd.DataFrame, book.BaseModels]:
+    fitted = book.fit_base_models(clean_book.assign(part=parts["part"]), schema, seed=seed)
+    return fitted.table, fitted.models
+
+
+def bin_features(prepared: pd.DataFrame) -> Encoder:
+    """Bins come from the features alone, so all rows may inform them."""
+    return Encoder.learn(book.rows_of(prepared).X)
+
+
+def diagnose(prepared: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    diagnostics = book.model_diagnostics(prepared)
+    return diagnostics.summary, diagnostics.lift
+
+
+def describe_population(
+    prepared: pd.DataFrame,
+) -> tuple[pd.DataFrame, dict[str, Any], pd.DataFrame]:
+    drift = book.detect_drift(prepared)
+    verdict = {"in_doubt": bool(drift.in_doubt), "sentence": drift.sentence}
+    return drift.table, verdict, book.population_profile(prepared)

@@ -1,0 +1,79 @@
+"""Kedro's configuration loader, made to check every setting and to work in any folder."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from kedro.config import OmegaConfigLoader
+
+from covermap.core.errors import InputError, suggest
+from covermap.project.default_conf import DEFAULT_CONF
+from covermap.project.parameters import Globals, Parameters
+from covermap.project.validation import validated
+
+DEFAULT_ENV = "local"
+_FILE_NAMES = ("globals", "parameters", "catalog", "credentials", "logging")
+
+
+class ConfigLoader(OmegaConfigLoader):
+    """An environment over conf/base; where the folder has none, over the project's own."""
+
+    def __init__(
+        self, conf_source: str, env: str | None = None, runtime_params: dict[str, Any] | None = None
+    ) -> None:
+        conf, given = Path(conf_source), runtime_params or {}
+        _check_folders(conf, env)
+        base = "base" if (conf / "base").is_dir() else str(DEFAULT_CONF / "base")
+        super().__init__(
+            conf_source,
+            env,
+            {key: value for key, value in given.items() if key not in Globals.model_fields},
+            base_env=base,
+            default_run_env=DEFAULT_ENV if (conf / DEFAULT_ENV).is_dir() else base,
+            config_patterns={"globals": ["globals*"]},
+            merge_strategy={"parameters": "soft"},
+        )
+        self.given_paths = {
+            key: value for key, value in given.items() if key in Globals.model_fields
+        }
+        paths = validated(Globals, {**self["globals"], **self.given_paths})
+        self["globals"] = {
+            key: path and _expand_home(path) for key, path in paths.model_dump().items()
+        }
+
+    def __getitem__(self, key: str) -> dict[str, Any]:
+        return dict(self.parameters) if key == "parameters" else super().__getitem__(key)
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        given = super().__getitem__("parameters")
+        # As in a Kedro catalog, a key with a leading underscore holds a template.
+        return validated(Parameters, {k: v for k, v in given.items() if not k.startswith("_")})
+
+    def _is_hidden(self, path_str: str) -> bool:
+        # The project's own files count even when it is installed in a folder such as .venv.
+        return not Path(path_str).is_relative_to(DEFAULT_CONF / "base") and super()._is_hidden(
+            path_str
+        )
+
+
+def _expand_home(path: str) -> str:
+    return Path(path).expanduser().as_posix() if path.startswith("~") else path
+
+
+def _check_folders(conf: Path, env: str | None) -> None:
+    """Refuse settings that Kedro would pass over in silence."""
+    if (conf / "base").is_dir() and not (conf / "base" / "catalog.yml").is_file():
+        raise InputError(
+            f"{conf / 'base'} would hide covermap's defaults. Rename it to {DEFAULT_ENV!r}, or to "
+            f"a name that you then give with --env."
+        )
+    folder = conf / (env or DEFAULT_ENV)
+    if env and not folder.is_dir():
+        known = [path.name for path in conf.glob("[!.]*") if path.is_dir()]
+        remedy = suggest(env, known) if known else "`covermap init` drafts one."
+        raise InputError(f"There is no environment {env!r} in {conf}. {remedy}")
+    for file in folder.glob("[!.]*.y*ml"):
+        if not file.name.startswith(_FILE_NAMES):
+            remedy = suggest(file.name, [f"{name}.yml" for name in _FILE_NAMES])
+            raise InputError(f"{file} would not be read. {remedy}")

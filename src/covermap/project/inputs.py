@@ -1,0 +1,71 @@
+"""Checks on what a run is given, made before any node runs."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from kedro.io import CatalogProtocol
+
+from covermap.book import BookSettings, ReadingSettings
+from covermap.core.errors import InputError, check_choice
+from covermap.intervals import METHODS
+from covermap.project.config import ConfigLoader
+from covermap.project.parameters import Parameters
+from covermap.runs.datasets import FittedDataset
+from covermap.runs.sources import BookDataset, NewPoliciesDataset
+
+_COLUMN_ROLES = ("target", "features", "exposure", "id", "date", "predictions", "intervals")
+
+
+def check_book_named(raw_book: Any, book: BookSettings, config: ConfigLoader) -> None:
+    """A book and its columns are named together or not at all: neither falls back on the demo."""
+    asked = config.given_paths.get("book_path")
+    if asked and config["globals"]["book_path"] not in config["catalog"]["raw_book"].values():
+        raise InputError(f"The catalog entry raw_book would be read, not {asked}. Drop either.")
+    named = [f"book.{role}" for role in _COLUMN_ROLES if getattr(book, role)]
+    if isinstance(raw_book, BookDataset) and raw_book.filepath is None:
+        if named:
+            raise InputError(
+                f"Columns are named ({', '.join(named)}), but no book. Set book_path in the "
+                f"environment's globals.yml."
+            )
+    elif book.target is None:
+        raise InputError(
+            "A book is named, but not its columns. Set book.target and book.features in the "
+            "environment's parameters.yml; `covermap init` drafts them."
+        )
+
+
+def import_methods(catalog: CatalogProtocol, modules: list[str], project_path: Path) -> None:
+    """Import the user's own methods, which may lie in the project's folder."""
+    if modules and str(project_path) not in sys.path:
+        sys.path.append(str(project_path))
+    for module in modules:
+        try:
+            import_module(module)
+        except ImportError as error:
+            raise InputError(
+                f"The module {module!r} of calibration.method_modules cannot be imported: {error}. "
+                f"Install it, or put it in {project_path}."
+            ) from error
+    for name in catalog.keys():  # noqa: SIM118 - reading an entry reorders the catalog
+        if isinstance(dataset := catalog[name], FittedDataset):
+            dataset.modules = modules
+
+
+def check_method_names(methods: list[str] | None) -> None:
+    for method in methods or []:
+        check_choice("method", method, METHODS)
+
+
+def prepare_new_policies(dataset: Any, stored: dict[str, Any], now: Parameters) -> str | None:
+    """Read the file as the refresh read its book, but for what today's settings say otherwise."""
+    if not isinstance(dataset, NewPoliciesDataset):
+        return None
+    if dataset.filepath is None:
+        raise InputError("Name the policies to quote: --params quotes_path=FILE.")
+    reading = stored["book"]["reading"] | now.book.reading.model_dump(exclude_unset=True)
+    dataset.reading = ReadingSettings(**reading)
+    dataset.batch_rows = now.compute.quote_batch_rows
+    return dataset.filepath

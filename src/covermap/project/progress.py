@@ -1,0 +1,33 @@
+"""What a run says while it works, and at its end."""
+
+import logging
+from itertools import count
+from time import monotonic
+
+from covermap.runs import Run
+
+log = logging.getLogger(__name__)
+_FILES = {"validation_pack": "Validation pack", "quotes": "Quotes"}
+
+
+class Progress:
+    """One line as each step begins."""
+
+    def expect(self, steps: int) -> None:
+        self.steps, self.numbers, self.started = steps, count(1), monotonic()
+
+    def begin(self, step: str) -> None:
+        seconds, words = monotonic() - self.started, step.replace("_", " ")
+        log.info("[%2d/%d %4.0fs] %s", next(self.numbers), self.steps, seconds, words)
+
+
+def closing_lines(run: Run) -> list[str]:
+    notes = run["headline"]["notes"] if run.kind == "refresh" else []
+    kind = ", kind='quote'" if run.kind == "quote" else ""
+    return [
+        *(f"Note: {note}" for note in notes),
+        *[""] * bool(notes),
+        *run.sentences,
+        *(f"{label}: {run.path(name)}" for name, label in _FILES.items() if name in run),
+        f"Files: covermap.load_run({str(run.data_dir)!r}{kind}) opens run {run.run_id}.",
+    ]

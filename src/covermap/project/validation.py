@@ -1,0 +1,67 @@
+"""Check settings against their model, and say in the user's terms what is wrong."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from covermap.core.errors import InputError, suggest
+from covermap.project.parameters import Globals, Parameters
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validated(model: type[Model], values: dict[str, Any]) -> Model:
+    """The model's instance, or an error with one line for each setting at fault."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise InputError("\n".join(_explain(model, fault) for fault in error.errors())) from None
+
+
+def _explain(model: type[BaseModel], fault: Any) -> str:
+    path = [str(part) for part in fault["loc"]]
+    name = ".".join(path)
+    if fault["type"] == "extra_forbidden":
+        return f"Unknown setting {name!r}. {_suggestion(model, path)}"
+    if fault["type"] == "missing":
+        return f"The setting {name!r} is required."
+    if fault["type"] == "value_error":
+        return f"Setting {name!r}: {fault['ctx']['error']}"
+    problem = fault["msg"].removeprefix("Input ").replace("a valid ", "a ")
+    if fault["type"] == "model_type":
+        problem = "should be a group of settings, each as key: value"
+    return f"Setting {name!r} is {fault['input']!r}, but {problem[0].lower()}{problem[1:]}."
+
+
+def _suggestion(model: type[BaseModel], path: list[str]) -> str:
+    """The right place for a misplaced key; else the nearest key, looking beside it first."""
+    *group, key = path
+    other = Parameters if model is Globals else Globals
+    if not group and key in other.model_fields:
+        return f"It belongs in {other.__name__.lower()}.yml."
+    known = list(_paths(model))
+    beside = [last for *above, last in known if _fits(above, group)]
+    elsewhere = {path[-1]: ".".join(path) for path in [*known, *_paths(other)] if "*" not in path}
+    beside_paths = {name: ".".join([*group, name]) for name in beside}
+    for options, cutoff in ((elsewhere, 1.0), (beside_paths, 0.6), (elsewhere, 0.6)):
+        if close := get_close_matches(key.lower(), options, n=1, cutoff=cutoff):
+            return f"Did you mean {(beside_paths | options)[close[0]]!r}?"
+    return suggest(key, beside)
+
+
+def _fits(pattern: list[str], path: list[str]) -> bool:
+    return len(pattern) == len(path) and all(
+        wanted in ("*", part) for wanted, part in zip(pattern, path, strict=True)
+    )
+
+
+def _paths(model: type[BaseModel]) -> Iterator[list[str]]:
+    """Every setting's path, where * stands for a name that the user chooses."""
+    for name, field in model.model_fields.items():
+        yield [name]
+        nested = [(field.annotation, []), *((arg, ["*"]) for arg in get_args(field.annotation))]
+        for inner, star in nested:
+            if isinstance(inner, type) and issubclass(inner, BaseModel):
+                yield from ([name, *star, *path] for path in _paths(inner))

@@ -1,0 +1,53 @@
+"""The datasets that read the user's files. The project's hooks tell them how."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from kedro.io import AbstractDataset, DatasetError
+
+from covermap.book import BookSettings, ReadingSettings, read_book, simulate_book
+from covermap.core.errors import InputError
+
+
+class _Source(AbstractDataset[None, Any]):
+    def __init__(self, *, filepath: str | None, metadata: Any = None) -> None:
+        self.filepath, self.metadata = filepath, metadata
+
+    def save(self, data: None) -> None:
+        raise DatasetError("covermap never writes to the user's files.")
+
+    def _describe(self) -> dict[str, Any]:
+        return {"filepath": self.filepath}
+
+
+class BookDataset(_Source):
+    """The book as it arrives; without a path, the simulated one."""
+
+    book: BookSettings
+    seed: int
+
+    def load(self) -> pd.DataFrame:
+        if self.filepath is None:
+            return simulate_book(self.book.simulated_policies, seed=self.seed).table
+        return read_book(self.filepath, reading=self.book.reading)
+
+
+class NewPoliciesDataset(_Source):
+    """Policies to quote, in batches. Parquet is streamed; CSV and Excel are read whole."""
+
+    reading: ReadingSettings
+    batch_rows: int
+
+    def load(self) -> Iterator[pd.DataFrame]:
+        if self.filepath is None:
+            raise InputError("Name the policies to quote: --params quotes_path=FILE.")
+        path = Path(self.filepath)
+        if path.is_dir() or (path.is_file() and path.suffix.lower() in (".parquet", ".pq")):
+            return self._stream(path)
+        table, size = read_book(path, reading=self.reading), self.batch_rows
+        return (table.iloc[start : start + size] for start in range(0, len(table), size))
+
+    def _stream(self, path: Path) -> Iterator[pd.DataFrame]:
+        raise NotImplementedError
