@@ -1,0 +1,183 @@
+"""Fit the law of y given x, one parameter at a time."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from covermap.core.additive import Additive
+from covermap.core.arrays import Floats, Ints
+from covermap.core.families import TAIL, Count, Family, Gamma, Student
+from covermap.core.features import Features, Number, learn_number
+from covermap.core.folds import sample
+from covermap.core.law import SPREAD_RANGE, Law, ResidualLaw, Scale, bend, claim_chance
+from covermap.core.stepwise import Stepwise
+from covermap.core.target import target_kind
+from covermap.core.term_search import TermSearch
+
+MOST_ROWS = 150_000
+PILOT_ROWS = 2_000
+ROUNDS = 6
+FREEDOMS = (3.0, 6.0, 12.0, 50.0)
+POINT = "(prediction)"
+
+
+def repeated(clusters: Ints, rows: Ints) -> Ints | None:
+    """The rows' clusters, or None where no id repeats."""
+    return clusters[rows] if np.bincount(clusters[rows]).max(initial=0) > 1 else None
+
+
+def fit_law(
+    X: Features,
+    y: Floats,
+    point: Floats,
+    clusters: Ints,
+    rows: Ints,
+    *,
+    point_bins: Number | None = None,
+    seed: int = 0,
+) -> Law:
+    """The law learnt from the given rows, at most MOST_ROWS of them. Recoveries count as zeros."""
+    rows = sample(rows, MOST_ROWS, seed)
+    point_bins = point_bins or learn_number(POINT, point[rows])
+    X, y, point = X.take(rows).with_number(point_bins, point[rows]), y[rows], point[rows]
+    clusters, kind = clusters[rows], target_kind(y)
+    scale = _scale(y, point, kind)
+    guide, y = scale.guide(point), (y - scale.origin) / scale.unit
+    search, everyone = TermSearch(X), np.arange(len(y))
+
+    claim, body = None, everyone
+    if scale.nonnegative and (y <= 0).any():
+        fit = _fit_claim(search, y > 0, guide, repeated(clusters, everyone))
+        claim = fit.model()
+        if kind != "count":
+            guide, body = guide - np.log(claim_chance(fit.value)), np.flatnonzero(y > 0)
+    if not len(body):
+        flat, normal = Additive(0.0, 0.0, [], []), ResidualLaw.learn(np.array([-1.0, 1.0]))
+        return Law(scale, point_bins, Gamma(), claim, flat, flat, flat, normal)
+    if len(body) < len(y):
+        search = TermSearch(X.take(body))
+    data = _Body(search, y[body], guide[body], repeated(clusters, body))
+    family: Family = Count() if kind == "count" else Student(False, FREEDOMS[1])
+    if kind in ("cost", "severity"):
+        family = _pilot(X.take(body), data, seed)
+    family, location, spread = _fit_body(data, family, ROUNDS)
+
+    shown = np.flatnonzero(data.y > 0) if kind == "count" else np.arange(len(body))
+    where = location.value[shown], spread.value[shown].clip(*SPREAD_RANGE)
+    residuals = family.residual(data.y[shown], *where)
+    if kind == "count":  # Spread each count over its step of the distribution function.
+        low, high = ndtr(family.residual(data.y[shown] - 1, *where)), ndtr(residuals)
+        inside = low + (high - low) * np.random.default_rng(seed).random(len(shown))
+        residuals = ndtri(inside.clip(TAIL, 1 - TAIL))
+    residual_law = ResidualLaw.learn(residuals)
+    skew = _fit_skew(data, shown, residual_law.score(residuals))
+    return Law(
+        scale, point_bins, family, claim, location.model(), spread.model(), skew, residual_law
+    )
+
+
+def _scale(y: Floats, point: Floats, kind: str) -> Scale:
+    if kind == "real":
+        errors = np.abs(y - point)
+        return Scale(False, float(y.mean()), float(np.median(errors) or errors.mean() or 1), 0.0)
+    unit = float(y[y > 0].mean()) if kind != "count" and (y > 0).any() else 1.0
+    return Scale(True, 0.0, unit, float(point[point > 0].min()) if (point > 0).any() else unit)
+
+
+def _fit_claim(
+    search: TermSearch, claimed: np.ndarray, guide: Floats, clusters: Ints | None
+) -> Stepwise:
+    share = (claimed.sum() + 0.5) / (len(claimed) + 1)
+    level = np.log(-np.log1p(-share)) - 0.7 * guide.mean()
+    fit = Stepwise(search, guide, clusters, start=(level, 0.7))
+    for turn in range(2 * ROUNDS):
+        chance = claim_chance(fit.value)
+        rate = -np.log1p(-chance)
+        gradient, information = rate * (claimed / chance - 1), rate**2 * (1 / chance - 1)
+        if not fit.step(gradient, information, explore=0 < turn <= ROUNDS) and turn:
+            break
+    return fit
+
+
+@dataclass(frozen=True)
+class _Body:
+    """The rows that location, spread and skew are learnt from."""
+
+    search: TermSearch
+    y: Floats
+    guide: Floats
+    clusters: Ints | None
+
+
+def _pilot(X: Features, data: _Body, seed: int) -> Family:
+    """Log-t or gamma for positive amounts: whichever is likelier, given the same features."""
+    rows = sample(np.arange(len(X)), PILOT_ROWS, seed)
+    search = data.search if len(rows) == len(X) else TermSearch(X.take(rows))
+    few = _Body(search, data.y[rows], data.guide[rows], None)
+    student, *ours = _fit_body(few, Student(True, FREEDOMS[1]), rounds=1)
+    gamma, *theirs = _fit_body(replace(few, guide=ours[0].value), Gamma(), 0, ours[1].value)
+    assert isinstance(student, Student) and isinstance(gamma, Gamma)
+    first, second = ([fit.value.clip(*SPREAD_RANGE) for fit in fits] for fits in (ours, theirs))
+    return max(
+        (student.log_likelihood(few.y, *first), 0, student),
+        (gamma.log_likelihood(few.y, *second), 1, gamma),
+    )[2]
+
+
+def _fit_body(
+    data: _Body, family: Family, rounds: int, spread_guide: Floats | None = None
+) -> tuple[Family, Stepwise, Stepwise]:
+    """Location and spread by turns, looking for new terms in at most `rounds` of them."""
+    y, guide = data.y, data.guide
+    spread_guide = np.zeros(len(y)) if spread_guide is None else spread_guide - spread_guide.mean()
+    if isinstance(family, Student):
+        errors = family.residual(y, guide, np.zeros(len(y)))
+        level, longest = float(np.median(errors)), np.inf
+        deviations = np.abs(errors - level)
+        typical = 1.3 * float(np.median(deviations) or deviations.mean())
+    else:
+        level, longest = float(np.log(y.sum() / np.exp(guide).sum())), 2.5
+        typical = 1.0 if isinstance(family, Count) else float(np.std(y / np.exp(guide + level)))
+        typical = min(typical, 1.5)
+    start = float(np.log(max(typical, np.exp(SPREAD_RANGE[0]))))
+    location = Stepwise(data.search, guide, data.clusters, start=(level, 1), longest_step=longest)
+    spread = Stepwise(
+        data.search, spread_guide, data.clusters, start=(start, 0.7), longest_step=1.5
+    )
+    moving = [True, True]
+    for turn in range(2 * rounds + 2):
+        searching = [0 < turn <= rounds and (turn < 3 or m) for m in moving]
+        scores = family.location_scores(y, location.value, spread.value.clip(*SPREAD_RANGE))
+        moving[0] = location.step(*scores, explore=searching[0])
+        scores = family.spread_scores(y, location.value, spread.value.clip(*SPREAD_RANGE))
+        moving[1] = spread.step(*scores, explore=searching[1])
+        if isinstance(family, Student) and turn in (1, 2):
+            few = y[:PILOT_ROWS], location.value[:PILOT_ROWS], spread.value[:PILOT_ROWS]
+            family = _best_freedom(family, *few)
+        if turn and not any(moving):
+            break
+    return family, location, spread
+
+
+def _best_freedom(family: Student, y: Floats, location: Floats, spread: Floats) -> Student:
+    """The likeliest degrees of freedom, each with the spread that keeps the same 80% point."""
+
+    def likelihood(option: Student) -> float:
+        shift = np.log((1 + 0.5 / family.freedom) / (1 + 0.5 / option.freedom))
+        return option.log_likelihood(y, location, spread.clip(*SPREAD_RANGE) + shift)
+
+    return max((Student(family.logged, freedom) for freedom in FREEDOMS), key=likelihood)
+
+
+def _fit_skew(data: _Body, shown: Ints, z: Floats) -> Additive:
+    """One scoring step from no skew, which the residual law has made right on average."""
+    z = z.clip(-4, 4)
+    gradient, information = np.zeros((2, len(data.y)))
+    gradient[shown] = z * bend(z) - z / np.sqrt(1 + z**2)
+    information[shown] = np.mean(gradient[shown] ** 2)
+    fit = Stepwise(data.search, np.zeros(len(data.y)), data.clusters, start=(0, 0))
+    for _ in range(2):
+        if not fit.step(gradient - information * fit.value, information, explore=True):
+            break
+    return fit.model()

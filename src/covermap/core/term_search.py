@@ -1,0 +1,97 @@
+"""Shortlist the terms that would most improve an additive model, from histograms."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from covermap.core.additive import Term
+from covermap.core.arrays import Floats
+from covermap.core.features import Features
+from covermap.core.shapes import shapes_of
+
+SHORTLIST = 24
+LEAST_COST = 3.0
+PRODUCT_COST = 6.0
+Candidate = tuple[Term, float]  # with the z² that it must reach
+
+
+class TermSearch:
+    """Scores every shape of every feature, alone and times the strongest terms so far."""
+
+    def __init__(self, X: Features) -> None:
+        self.bins, self.features = X.bins, X.encoder.features
+        self.shapes = [shapes_of(feature) for feature in self.features]
+        self.starts = np.cumsum([0, *(feature.n_bins for feature in self.features)])
+        self.least_cost = LEAST_COST + 2 * np.log(len(self.features))
+        n, width = self.bins.shape
+        cells = np.add(self.bins, self.starts[:-1].astype(np.int32), order="C").ravel()
+        self.members = sparse.csc_array(
+            (np.ones(n * width, np.float32), cells, np.arange(n + 1, dtype=np.int32) * width),
+            shape=(self.starts[-1], n),
+        )
+
+    def histograms(self, rows: list[Floats]) -> list[Floats]:
+        """For each feature, the sum of each of these vectors in each bin."""
+        sums = self.members @ np.stack(rows, axis=1, dtype=np.float32)
+        return np.split(sums.astype(float), self.starts[1:-1])
+
+    def shortlist(
+        self,
+        gradient: Floats,
+        information: Floats,
+        whitened: Floats,
+        parents: list[Term],
+    ) -> tuple[list[Candidate], list[Floats]]:
+        """The promising terms, and each feature's histograms of gradient and information.
+
+        `whitened` spans the model's columns, orthonormal under the information: a shape is judged
+        by what it adds to them.
+        """
+        vectors = [gradient, information]
+        for values in (parent.values(self.bins) for parent in parents):
+            vectors += [gradient * values, information * values**2]
+        paired = len(vectors)
+        histograms = self.histograms([*vectors, *(whitened * information)])
+        found: list[tuple[float, Term, float]] = []
+        for j, (shapes, sums) in enumerate(zip(self.shapes, histograms, strict=True)):
+            linear, square = shapes.tables @ sums, shapes.squares @ sums[:, 1:paired:2]
+            explained = linear[:, 1:paired:2] ** 2 / (sums[:, 1:paired:2].sum(0) + 1e-12)
+            explained[:, 0] = np.einsum("ij,ij->i", linear[:, paired:], linear[:, paired:])
+            z_squared = linear[:, 0:paired:2] ** 2 / (np.maximum(square - explained, 0) + 1)
+            costs = self.least_cost + shapes.costs
+            margins = z_squared - costs[:, None]
+            for family in shapes.families:
+                m = family[margins[family, 0].argmax()]
+                if margins[m, 0] > -1:
+                    found.append((margins[m, 0], Term((j,), (shapes.tables[m],)), costs[m]))
+            for k, m in enumerate(margins[:, 1:].argmax(axis=0)):
+                parent, table = parents[k], shapes.tables[m]
+                margin = margins[m, k + 1] - PRODUCT_COST
+                if margin > -2 and j not in parent.features:
+                    is_indicator = np.array_equal(table, shapes.squares[m])
+                    for side in (table, 1 - table, table - 0.5) if is_indicator else (table,):
+                        found.append((margin, parent.times(j, side), costs[m] + PRODUCT_COST))
+        found += self._trend_pair(gradient, information)
+        found.sort(key=lambda entry: -entry[0])
+        return [(term, cost) for _, term, cost in found[:SHORTLIST]], histograms
+
+    @cached_property
+    def _trends(self) -> Floats:
+        tables = [(s.trend - s.trend[1:].mean() * (len(s.trend) <= 3)) for s in self.shapes]
+        return np.array([t.take(self.bins[:, j]) for j, t in enumerate(tables)], np.float32)
+
+    def _trend_pair(self, gradient: Floats, information: Floats) -> list[tuple[float, Term, float]]:
+        """The best product of two trends, which may matter though neither does alone."""
+        trends = self._trends
+        scores = (trends * gradient.astype(np.float32)) @ trends.T
+        z_squared = np.triu(scores**2 / (self._pair_sizes * information.mean() + 1), 1)
+        a, b = (int(j) for j in np.unravel_index(z_squared.argmax(), z_squared.shape))
+        cost = 2 * self.least_cost + 1
+        term = Term((a, b), (self.shapes[a].trend, self.shapes[b].trend))
+        return [(z_squared[a, b] - cost, term, cost)] if z_squared[a, b] > cost else []
+
+    @cached_property
+    def _pair_sizes(self) -> Floats:
+        squares = self._trends**2
+        return np.asarray(squares @ squares.T)
