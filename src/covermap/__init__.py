@@ -8,6 +8,7 @@ _HOMES = {
     "CovermapWarning": "covermap.core.errors",
     "InputError": "covermap.core.errors",
     "IntervalPredictor": "covermap.intervals",
+    "Method": "covermap.intervals",
     "register_method": "covermap.intervals",
     "assess_coverage": "covermap.assessment",
     "cc_select": "covermap.selection",

@@ -151,6 +151,10 @@ def as_frame(X: Any) -> pd.DataFrame:
     return frame
 
 
+def index_of(X: Any) -> pd.Index:
+    return X.index if isinstance(X, Features | pd.DataFrame | pd.Series) else pd.RangeIndex(len(X))
+
+
 @storable("encoder")
 @dataclass(frozen=True, eq=False)
 class Encoder:

@@ -21,6 +21,11 @@ def as_clusters(groups: ArrayLike | None, index: pd.Index) -> Ints:
     return codes
 
 
+def repeated(clusters: Ints, rows: Ints) -> Ints | None:
+    """The rows' clusters, or None where no id repeats."""
+    return clusters[rows] if np.bincount(clusters[rows]).max(initial=0) > 1 else None
+
+
 def split(clusters: Ints, shares: Sequence[float], seed: Seed) -> Ints:
     """Each row's part, from 0, with the clusters dealt at random in these proportions."""
     present = np.flatnonzero(np.bincount(clusters))

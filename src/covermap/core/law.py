@@ -11,6 +11,7 @@ from covermap.core.families import Count, Family
 from covermap.core.features import Features, Number
 from covermap.core.state import storable
 
+POINT = "(prediction)"
 ZERO, LOCATION, SPREAD, SKEW = range(4)
 MOST_SKEW = 0.8
 SPREAD_RANGE = (-9.0, 5.0)

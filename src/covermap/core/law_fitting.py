@@ -9,8 +9,8 @@ from covermap.core.additive import Additive
 from covermap.core.arrays import Floats, Ints
 from covermap.core.families import TAIL, Count, Family, Gamma, Student
 from covermap.core.features import Features, Number, learn_number
-from covermap.core.folds import sample
-from covermap.core.law import SPREAD_RANGE, Law, ResidualLaw, Scale, bend, claim_chance
+from covermap.core.folds import repeated, sample
+from covermap.core.law import POINT, SPREAD_RANGE, Law, ResidualLaw, Scale, bend, claim_chance
 from covermap.core.stepwise import Stepwise
 from covermap.core.target import target_kind
 from covermap.core.term_search import TermSearch
@@ -19,12 +19,6 @@ MOST_ROWS = 150_000
 PILOT_ROWS = 2_000
 ROUNDS = 6
 FREEDOMS = (3.0, 6.0, 12.0, 50.0)
-POINT = "(prediction)"
-
-
-def repeated(clusters: Ints, rows: Ints) -> Ints | None:
-    """The rows' clusters, or None where no id repeats."""
-    return clusters[rows] if np.bincount(clusters[rows]).max(initial=0) > 1 else None
 
 
 def fit_law(

@@ -12,7 +12,7 @@ from covermap.core.features import MISSING, Category, Feature, Number
 KNOTS = (0.04, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96)
 LEVELS_ALONE = 40
 # The evidence, in z², that a shape needs beyond a trend's: there are more of them to get lucky.
-BEND_COST, STEP_COST = 2.5, 4.0
+BEND_COST, STEP_COST = 4.0, 5.5
 
 
 @dataclass(frozen=True)

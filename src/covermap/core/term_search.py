@@ -12,7 +12,7 @@ from covermap.core.shapes import shapes_of
 
 SHORTLIST = 24
 LEAST_COST = 3.0
-PRODUCT_COST = 6.0
+PRODUCT_COST = 9.0
 Candidate = tuple[Term, float]  # with the z² that it must reach
 
 
