@@ -35,15 +35,20 @@ def as_column(name: str, values: ArrayLike, index: pd.Index) -> pd.Series:
         if array.ndim != 1:
             raise InputError(f"{name} must hold one value per row; its shape is {array.shape}.")
         values = pd.Series(array, copy=False)
-    elif len(values) == len(index) and not values.index.equals(index):
-        if values.index.isin(index).all() and index.isin(values.index).all():
-            raise InputError(
-                f"{name} has the row labels of X in another order. Reorder it with "
-                f".loc[X.index], or pass .to_numpy() to match rows by position."
-            )
+    elif _reordered(values.index, index):
+        raise InputError(
+            f"{name} has the row labels of X in another order. Reorder it with "
+            f".loc[X.index], or pass .to_numpy() to match rows by position."
+        )
     if len(values) != len(index):
         raise InputError(f"{name} has {len(values):,} rows but X has {len(index):,}.")
     return values
+
+
+def _reordered(labels: pd.Index, index: pd.Index) -> bool:
+    if len(labels) != len(index) or labels.equals(index):
+        return False
+    return bool(labels.isin(index).all() and index.isin(labels).all())
 
 
 def to_floats(name: str, column: pd.Series) -> Floats:

@@ -166,6 +166,17 @@ class Encoder:
     def learn(cls, frame: pd.DataFrame) -> "Encoder":
         return cls([_learn(name, frame[name]) for name in frame.columns])
 
+    def __eq__(self, other: object) -> bool:
+        """A stored or copied encoder bins alike, so its rows need no binning again."""
+        return isinstance(other, Encoder) and self._identity == other._identity
+
+    @cached_property
+    def _identity(self) -> list[tuple[Any, ...]]:
+        return [
+            (f.name, f.levels) if isinstance(f, Category) else (f.name, f.unit, f.edges.tobytes())
+            for f in self.features
+        ]
+
     def __getitem__(self, name: str) -> Feature:
         return self.features[self.names.index(name)]
 
@@ -173,13 +184,16 @@ class Encoder:
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
 
-    def encode(self, frame: pd.DataFrame) -> "Features":
-        """Bin the frame's columns, which are matched by name; others are ignored."""
+    def require(self, frame: pd.DataFrame) -> None:
         if absent := [name for name in self.names if name not in frame.columns]:
             raise InputError(
                 f"Missing feature column: {', '.join(map(repr, absent))}. "
                 f"Supply every column that was used in fitting."
             )
+
+    def encode(self, frame: pd.DataFrame) -> "Features":
+        """Bin the frame's columns, which are matched by name; others are ignored."""
+        self.require(frame)
         bins = np.empty((len(frame), len(self.features)), np.uint16, order="F")
         for j, feature in enumerate(self.features):
             bins[:, j] = feature.bins(frame[feature.name])

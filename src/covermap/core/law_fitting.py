@@ -1,6 +1,7 @@
 """Fit the law of y given x, one parameter at a time."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -109,14 +110,13 @@ def _pilot(X: Features, data: _Body, seed: int) -> Family:
     rows = sample(np.arange(len(X)), PILOT_ROWS, seed)
     search = data.search if len(rows) == len(X) else TermSearch(X.take(rows))
     few = _Body(search, data.y[rows], data.guide[rows], None)
-    student, *ours = _fit_body(few, Student(True, FREEDOMS[1]), rounds=1)
-    gamma, *theirs = _fit_body(replace(few, guide=ours[0].value), Gamma(), 0, ours[1].value)
-    assert isinstance(student, Student) and isinstance(gamma, Gamma)
-    first, second = ([fit.value.clip(*SPREAD_RANGE) for fit in fits] for fits in (ours, theirs))
-    return max(
-        (student.log_likelihood(few.y, *first), 0, student),
-        (gamma.log_likelihood(few.y, *second), 1, gamma),
-    )[2]
+    student, location, spread = _fit_body(few, Student(True, FREEDOMS[1]), rounds=1)
+    gamma = _fit_body(replace(few, guide=location.value), Gamma(), 0, spread.value)
+
+    def likelihood(fit: tuple[Any, Stepwise, Stepwise]) -> float:
+        return float(fit[0].log_likelihood(few.y, fit[1].value, fit[2].value.clip(*SPREAD_RANGE)))
+
+    return max([(student, location, spread), gamma], key=likelihood)[0]
 
 
 def _fit_body(

@@ -1,5 +1,6 @@
 """The shapes that one feature's effect may take: trends, bends, steps and single levels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -22,7 +23,7 @@ class Shapes:
     tables: Floats
     squares: Floats
     costs: Floats
-    families: list[Ints]
+    families: Sequence[Ints]
     trend: Floats
 
 
@@ -30,6 +31,7 @@ class Shapes:
 def shapes_of(feature: Feature) -> Shapes:
     """Every shape of a feature, with what each costs."""
     identity = np.eye(min(feature.n_bins, LEVELS_ALONE), feature.n_bins)
+    kinds: list[tuple[Floats, float]]
     if isinstance(feature, Category):
         kinds = [(identity, 2 * np.log(max(len(identity) - 3, 1)))]
         trend = identity[1] - 0.5 if len(feature.levels) == 2 else np.zeros(feature.n_bins)

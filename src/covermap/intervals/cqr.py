@@ -31,7 +31,6 @@ class QuantileRegression(Method):
         X = X.with_number(self.point_bins, point)
 
         def fit_quantile(level: float) -> Trees:
-            options = {"objective": "quantile", "alpha": level, "learning_rate": 0.15}
             return boost(
                 X,
                 (y - origin) / scale,
@@ -41,7 +40,9 @@ class QuantileRegression(Method):
                 rounds=150,
                 patience=8,
                 min_data_in_leaf=int(np.clip(5 / min(level, 1 - level), 20, max(len(y) / 8, 20))),
-                **options,
+                objective="quantile",
+                alpha=level,
+                learning_rate=0.15,
             )
 
         levels = [level for alpha in design.alphas for level in self._levels(alpha)]

@@ -6,20 +6,17 @@ from typing import Any
 import numpy as np
 
 from covermap.core.arrays import Floats, refuse_rows
-from covermap.core.target import target_kind
 from covermap.intervals.method import Method, Pair
 
 # Widening by a hair keeps an outcome whose score ties with q inside, whatever the rounding.
 TIE_MARGIN = 1e-11
 
 
-def floor_for(y: Floats, alpha: float, upper_only: bool) -> float | None:
-    """The lower bound of an interval that reaches down to zero; None for a real target.
+def floor_for(y: Floats, alpha: float, upper_only: bool) -> float:
+    """For amounts and counts, the lower bound of an interval that reaches down to zero.
 
     It is zero, unless recoveries are so common that missing them would use up a quarter of α.
     """
-    if target_kind(y) == "real":
-        return None
     if upper_only:
         return -np.inf if (y < 0).any() else 0.0
     return min(0.0, float(np.quantile(y, alpha / 4, method="lower")))
@@ -27,7 +24,10 @@ def floor_for(y: Floats, alpha: float, upper_only: bool) -> float | None:
 
 @dataclass(frozen=True)
 class Level:
-    """A recovery counts as a zero if it is above the floor, and as a certain miss if below."""
+    """A recovery counts as a zero if it is above the floor, and as a certain miss if below.
+
+    A real target has no floor.
+    """
 
     method: Method
     alpha: float

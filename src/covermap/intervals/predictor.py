@@ -18,7 +18,7 @@ from covermap.core.folds import as_clusters
 from covermap.core.state import storable
 from covermap.core.target import target_kind
 from covermap.intervals.level import Level, floor_for
-from covermap.intervals.method import METHODS, Design, Pair, Policies
+from covermap.intervals.method import METHODS, Design, Method, Pair, Policies
 
 LEAST_FIT_ROWS = 20
 USUAL_LEVELS = (0.9, 0.95, 0.975, 0.99, 0.995, 0.999, 0.9999)
@@ -51,6 +51,7 @@ class IntervalPredictor:
     levels: Sequence[float] = ()
     by: Sequence[str] = ()
     learnt: dict[str, Any] | None = field(default=None, repr=False)
+    real: bool | None = field(default=None, repr=False)
     floors: list[float | None] = field(default_factory=list, repr=False)
     thresholds: list[Any] = field(default_factory=list, repr=False)
     notes: list[str] = field(default_factory=list, repr=False)
@@ -68,9 +69,9 @@ class IntervalPredictor:
         if self.by and self.method != "mondrian":
             raise InputError(f"by defines the groups of mondrian; {self.method} has no groups.")
         alphas = [exact(self.alpha), *(1 - exact(level) for level in self.levels)]
-        self._alphas = tuple(float(alpha) for alpha in dict.fromkeys(alphas))
+        self._alphas: tuple[float, ...] = tuple(float(alpha) for alpha in dict.fromkeys(alphas))
         design = Design(self._alphas, self.power, self.side == "upper", self.by, self.seed)
-        self._method = METHODS[self.method](design)
+        self._method: Method = METHODS[self.method](design)
         vars(self._method).update(self.learnt or {})
 
     @property
@@ -89,22 +90,21 @@ class IntervalPredictor:
             raise InputError(f"{self.method} needs {LEAST_FIT_ROWS} rows to fit; got {len(y)}.")
         method = type(self._method)(self._method.design)
         method.fit(policies, y, as_clusters(groups, index_of(X)))
-        self._method, self.floors, self.thresholds = method, self._floors(y), []
+        self._method, self.real, self.thresholds = method, target_kind(y) == "real", []
         self.learnt = {name: value for name, value in vars(method).items() if name != "design"}
         return self
 
     def calibrate(self, X: Any, y: ArrayLike, point: ArrayLike) -> Self:
         """Set the thresholds. What the user should know of them goes to `notes`, and is warned."""
         policies, y = _rows(X, y, point)
-        thresholds, floors, notes = [], [], []
-        for level in self.levels_for(y):
+        levels, thresholds, notes = self.levels_for(y), [], []
+        for level in levels:
             prepared = self._method.prepare(policies, level.alpha)
             thresholds.append(level.threshold(prepared, level.scores(prepared, y)))
             lower, upper = level.bounds(prepared, thresholds[-1])
             notes += self._review(level.alpha, y, lower, upper)
-            unbounded = np.isinf(upper).all() and (y < 0).any()
-            floors.append(-np.inf if unbounded and level.floor is not None else level.floor)
-        self.thresholds, self.floors, self.notes = thresholds, floors, notes
+        self.thresholds, self.notes = thresholds, notes
+        self.floors = [level.floor for level in levels]
         for note in notes:
             warnings.warn(note, CovermapWarning, stacklevel=2)
         return self
@@ -122,7 +122,7 @@ class IntervalPredictor:
         n, alphas = len(policies.point), np.array(self._alphas)
         order = np.argsort(-alphas)
         lower, upper = np.array([self._bounds(policies, k) for k in order]).swapaxes(0, 1)
-        # A higher level is widened to hold those under it. The main level stays as `predict` has it.
+        # A higher level is widened to hold those under it; the main one stays as `predict` has it.
         for part in np.split(np.arange(len(order)), [order.argmin()]):
             lower[part] = np.minimum.accumulate(lower[part])
             upper[part] = np.maximum.accumulate(upper[part])
@@ -139,11 +139,11 @@ class IntervalPredictor:
         """Each level, the main one first, ready to calibrate on these outcomes."""
         if self.needs_fit:
             raise InputError(f"{self.method} must be fitted before it is calibrated. Call fit.")
-        floors = self._floors(y) if self.learnt is None else self.floors
-        return [Level(self._method, *pair) for pair in zip(self._alphas, floors, strict=True)]
-
-    def _floors(self, y: Floats) -> list[float | None]:
-        return [floor_for(y, alpha, self.side == "upper") for alpha in self._alphas]
+        real = target_kind(y) == "real" if self.real is None else self.real
+        return [
+            Level(self._method, alpha, None if real else floor_for(y, alpha, self.side == "upper"))
+            for alpha in self._alphas
+        ]
 
     def _bounds(self, policies: Policies, k: int) -> Pair:
         if not self.thresholds:
@@ -160,10 +160,7 @@ class IntervalPredictor:
                 f"and there are {len(y):,}."
             ]
         if np.isinf(upper).all():
-            return [
-                f"The {level} bound is infinite: too many calibration outcomes, such as negative "
-                f"amounts, lie where the method allows none. Fit on rows like these."
-            ]
+            return [f"The {level} bound is infinite: too many outcomes have an infinite score."]
         if covered.sum() + 1 < 0.999 * (1 - alpha) * len(y):
             raise InputError(
                 f"The bounds of {self.method} hold {covered.mean():.1%} of its own calibration "

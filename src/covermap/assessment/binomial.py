@@ -1,0 +1,70 @@
+"""Exact binomial bounds and tails, for weighted rows that may share ids."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import betainc, betaincinv
+
+from covermap.core.arrays import Bools, Floats, Ints
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Proportions:
+    """Each group's share of hits, and the number of independent rows that it is worth."""
+
+    share: Floats
+    size: Floats
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        """Clopper and Pearson's."""
+        hits, misses, tail = self.share * self.size, (1 - self.share) * self.size, 1 - CONFIDENCE
+        low = np.where(hits > 0, betaincinv(np.maximum(hits, 1e-9), misses + 1, tail / 2), 0)
+        high = betaincinv(hits + 1, np.maximum(misses, 1e-9), 1 - tail / 2)
+        return low, np.where(misses > 0, high, 1)
+
+    def p_below(self, target: float) -> Floats:
+        """The chance of so few hits, were the true share the target."""
+        hits, misses = self.share * self.size, (1 - self.share) * self.size
+        return np.where(misses > 0, betainc(np.maximum(misses, 1e-9), hits + 1, 1 - target), 1)
+
+
+def proportions(
+    hit: Bools,
+    clusters: Ints | None,
+    *,
+    group: Ints | None = None,
+    weight: Floats | None = None,
+    groups: int = 1,
+) -> Proportions:
+    """The weighted share of hits in each group, numbered from 0; NaN in an empty one."""
+    group = np.zeros(len(hit), np.intp) if group is None else group
+    weight = np.ones(len(hit)) if weight is None else weight
+    total, squares = (np.bincount(group, w, groups) for w in (weight, weight**2))
+    share = _ratio(np.bincount(group, weight * hit, groups), total, np.nan).clip(0, 1)
+    size = _ratio(total**2, squares, 0)
+    if clusters is not None and len(hit):
+        size /= _design_effect(weight * (hit - share[group]), weight, group, clusters, squares)
+    return Proportions(share, size)
+
+
+def _design_effect(
+    error: Floats, weight: Floats, group: Ints, clusters: Ints, squares: np.ndarray
+) -> Floats:
+    """The clustered variance over the plain one. With few clusters, assume that each is one row."""
+    groups = len(squares)
+    cell, keys = pd.factorize(clusters.astype(np.int64) * groups + group)
+    owner, cell_weight = keys % groups, np.bincount(cell, weight)
+    worst = _ratio(np.bincount(owner, cell_weight**2, groups), squares, 1)
+    count = _ratio(np.bincount(owner, cell_weight, groups) ** 2, worst * squares, 1)
+    plain = np.bincount(group, error**2, groups)
+    seen = _ratio(np.bincount(owner, np.bincount(cell, error) ** 2, groups), plain, np.inf)
+    seen = np.clip(seen * count / np.maximum(count - 1, 1), 1, np.maximum(worst, 1))
+    seen = np.where(plain > 1e-12 * squares, seen, worst)
+    return np.asarray(seen + (worst - seen) / count**2)
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float) -> Floats:
+    return np.divide(top, bottom, out=np.full(len(top), float(otherwise)), where=bottom > 0)

@@ -1,0 +1,108 @@
+"""Under-covered segments, found on half of the rows and confirmed on the other half."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from covermap.assessment.binomial import proportions
+from covermap.assessment.evidence import MATERIAL, SIGNIFICANCE
+from covermap.assessment.outcomes import Outcomes
+from covermap.core.arrays import Bools, Ints
+from covermap.core.features import Encoder, Features
+from covermap.core.folds import sample
+from covermap.core.law import POINT
+from covermap.core.rules import Rule
+from covermap.core.segment_search import find_rules
+
+MOST_SEARCH_ROWS = 60_000
+MOST_RULES, MOST_RULES_BY_PREDICTION = 4, 1
+COLUMNS = {
+    "rule": str,
+    "n": int,
+    "share": float,
+    "exposure_share": float,
+    "coverage": float,
+    "coverage_low": float,
+    "coverage_high": float,
+    "miss_below": float,
+    "miss_above": float,
+    "n_confirming": int,
+    "p_adjusted": float,
+    "description": str,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    rule: Rule
+    inside: Bools
+    p_adjusted: float
+
+
+def find_segments(
+    X: Features, outcomes: Outcomes, confirming: Bools, alpha: float, seed: int
+) -> list[Segment]:
+    """The segments whose shortfall is material and significant on the confirming rows.
+
+    Each is tested on the rows that no earlier rule holds, so none lives off another's misses. The
+    first rule has half of the significance level, the next a quarter, and so on.
+    """
+    covered, clusters = outcomes.covered, outcomes.observed.repeats
+    searched = sample(np.flatnonzero(~confirming), MOST_SEARCH_ROWS, seed)
+    rules = _search(X.take(searched), covered[searched], _among(clusters, searched), alpha)
+    budgets = 0.5 ** np.arange(len(rules))
+    target, left, segments = 1 - alpha, confirming, []
+    for rule, budget in zip(rules, budgets / budgets.sum(), strict=True):
+        inside = rule.matches(X.frame)
+        own, left = left & inside, left & ~inside
+        found = proportions(covered[own], _among(clusters, own))
+        p_adjusted = float(found.p_below(target)[0] / budget)
+        if p_adjusted < SIGNIFICANCE:
+            highest = max(found.share[0], covered[inside & confirming].mean())
+            if highest <= target - MATERIAL * alpha:
+                segments.append(Segment(rule, inside, p_adjusted))
+    return segments
+
+
+def _search(X: Features, covered: Bools, clusters: Ints | None, alpha: float) -> list[Rule]:
+    """Rules in the user's features first; then, for the misses left, in the prediction."""
+    # Measuring from half-way to material keeps a wide, slight dip from hiding a deep one.
+    gain = 1 - alpha * (1 + MATERIAL / 2) - covered
+    design_effect = len(covered) / proportions(covered, clusters).size[0]
+    variance = np.full(len(covered), alpha * (1 - alpha) * design_effect)
+    is_point = np.array(X.encoder.names) == POINT
+    rules: list[Rule] = []
+    left = np.ones(len(X), bool)
+    for columns, most in ((~is_point, MOST_RULES), (is_point, MOST_RULES_BY_PREDICTION)):
+        chosen = Encoder([f for f, keep in zip(X.encoder.features, columns, strict=True) if keep])
+        part = Features(chosen, X.bins[:, columns], X.frame).take(left)
+        for rule in find_rules(part, gain[left], variance[left], most=most):
+            # "Everyone else" has no name; the whole book is a segment only if it comes first.
+            if rule.conditions or not rules:
+                rules.append(rule)
+                left &= ~rule.matches(X.frame)
+    return rules
+
+
+def _among(clusters: Ints | None, rows: Ints | Bools) -> Ints | None:
+    return None if clusters is None else clusters[rows]
+
+
+def segment_table(segments: list[Segment], outcomes: Outcomes, confirming: Bools) -> pd.DataFrame:
+    """Sizes count all rows. Coverage and misses come from the confirming rows, so are unbiased."""
+    observed, table = outcomes.observed, []
+    for segment in segments:
+        inside, rows = segment.inside, segment.inside & confirming
+        found = proportions(outcomes.covered[rows], _among(observed.repeats, rows))
+        coverage, low, high = (float(v[0]) for v in (found.share, *found.bounds()))
+        exposure = observed.exposure[inside].sum() / observed.exposure.sum()
+        description = (
+            f"{segment.rule}: {coverage:.0%} covered [{100 * low:.0f}, {100 * high:.0f}], "
+            f"{inside.sum():,} policies, {exposure:.{0 if exposure > 0.02 else 1}%} of exposure"
+        )
+        sizes = inside.sum(), inside.mean(), exposure
+        misses = outcomes.below[rows].mean(), outcomes.above[rows].mean()
+        test = rows.sum(), segment.p_adjusted
+        table.append((str(segment.rule), *sizes, coverage, low, high, *misses, *test, description))
+    return pd.DataFrame(table, columns=list(COLUMNS)).astype(COLUMNS)
