@@ -1,0 +1,33 @@
+"""Who wins where: local comparison of two or more models."""
+
+from covermap.comparison.bias_variance import split_squared_loss
+from covermap.comparison.certificate import CERTIFICATE_CAVEAT
+from covermap.comparison.evaluation import Evaluation, evaluate_comparison, no_evaluation
+from covermap.comparison.lift import double_lift
+from covermap.comparison.losses import LOSSES, SCORES, suited_loss
+from covermap.comparison.maps import WinnerMaps
+from covermap.comparison.model import (
+    LOCALISERS,
+    Comparison,
+    check_localiser,
+    compare_models,
+    name_winners,
+)
+
+__all__ = [
+    "CERTIFICATE_CAVEAT",
+    "LOCALISERS",
+    "LOSSES",
+    "SCORES",
+    "Comparison",
+    "Evaluation",
+    "WinnerMaps",
+    "check_localiser",
+    "compare_models",
+    "double_lift",
+    "evaluate_comparison",
+    "name_winners",
+    "no_evaluation",
+    "split_squared_loss",
+    "suited_loss",
+]

@@ -1,0 +1,102 @@
+"""The rows and predictions that a comparison is given, checked once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from covermap.comparison.losses import Loss
+from covermap.core.arrays import Bools, Floats, Ints, as_floats, refuse_rows
+from covermap.core.errors import InputError
+from covermap.core.features import Features
+from covermap.core.folds import as_clusters
+
+Predictions = Mapping[Any, ArrayLike] | pd.DataFrame
+MOST_MODELS = 20
+SAME = 1e-9  # relative difference under which two predictions are one, bar rounding
+NOBODY = -1
+
+
+def model_names(predictions: Predictions) -> list[str]:
+    """The models' names, the champion first."""
+    if not isinstance(predictions, Mapping | pd.DataFrame):
+        raise InputError("Give the predictions by name, such as {'current': a, 'proposed': b}.")
+    names = [str(name) for name in predictions]
+    if not 2 <= len(set(names)) == len(names) <= MOST_MODELS:
+        raise InputError(
+            f"A comparison needs 2 to {MOST_MODELS} models with distinct names; got {names}."
+        )
+    return names
+
+
+def as_predictions(
+    predictions: Predictions, models: list[str], loss: Loss, index: pd.Index
+) -> Floats:
+    """One row for each model, matched by name. Predictions equal but for rounding become equal."""
+    given = dict(zip(model_names(predictions), predictions, strict=True))
+    if absent := [name for name in models if name not in given]:
+        raise InputError(f"No predictions for {absent}. Supply every model that was compared.")
+    table = np.array(
+        [as_floats(f"The prediction of {m!r}", predictions[given[m]], index) for m in models]
+    )
+    for name, values in zip(models, table, strict=True):
+        if loss.power:
+            problem = f"The {loss.name} loss needs predictions above zero, but {name!r} is not"
+            refuse_rows(values <= 0, problem, "Correct them, or use the squared loss.")
+    for first, second in combinations(table, 2):
+        np.copyto(second, first, where=np.abs(second - first) <= SAME * np.abs(first))
+    return table
+
+
+def of_model(table: Floats, model: Ints) -> Floats:
+    """For each row, the chosen model's entry in a table with models on its first axis."""
+    return table[model, np.arange(len(model))]
+
+
+def named(codes: Ints, names: list[str]) -> pd.Series:
+    """The name at each code, or missing for NOBODY. The type is text even if all are missing."""
+    return pd.Series(pd.Series(names, dtype=str).array.take(codes, allow_fill=True))
+
+
+def coded(column: pd.Series, names: list[str]) -> Ints:
+    """The inverse of `named`."""
+    codes, found = pd.factorize(column)
+    return np.array([*map(names.index, found), NOBODY])[codes]
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """Rows with outcomes. `predictions` has one row for each model."""
+
+    X: Features
+    y: Floats
+    predictions: Floats
+    clusters: Ints
+
+    @classmethod
+    def checked(
+        cls,
+        X: Features,
+        y: ArrayLike,
+        predictions: Predictions,
+        groups: ArrayLike | None,
+        models: list[str],
+        loss: Loss,
+    ) -> "Observed":
+        if not len(X):
+            raise InputError("X has no rows.")
+        outcomes = as_floats("y", y, X.index)
+        loss.check_outcomes(outcomes)
+        table = as_predictions(predictions, models, loss, X.index)
+        return cls(X, outcomes, table, as_clusters(groups, X.index))
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Ints | Bools) -> "Observed":
+        predictions = np.ascontiguousarray(self.predictions[:, rows])
+        return Observed(self.X.take(rows), self.y[rows], predictions, self.clusters[rows])
