@@ -1,0 +1,190 @@
+"""The models under review: the user's own predictions, or LightGBM and a GLM."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from covermap.book.glm import fit_glm
+from covermap.book.schema import BookSchema
+from covermap.book.table import PREDICTION, Rows, rows_of
+from covermap.core.additive import Additive
+from covermap.core.arrays import Floats, Ints
+from covermap.core.boosting import Trees, boost
+from covermap.core.errors import InputError
+from covermap.core.features import Encoder, Features
+from covermap.core.folds import sample, split
+from covermap.core.parallel import parallel_map
+from covermap.core.state import storable
+from covermap.core.target import TWEEDIE_POWER, TargetKind
+
+FITTED_NAMES = ["lightgbm", "glm"]
+FOLDS = 3
+MOST_ROWS = 250_000
+BLOCK_ROWS = 50_000
+CAPPED_SHARE = 0.005
+LARGEST_LOG_RELATIVITY = 12.0
+OBJECTIVES = {"cost": "tweedie", "severity": "gamma", "count": "poisson", "real": "l2"}
+BOOSTING = {
+    "learning_rate": 0.15,
+    "cat_smooth": 50.0,
+    "cat_l2": 50.0,
+    "poisson_max_delta_step": 0.1,
+}
+STREAM = 7_002
+
+
+@storable("base model")
+@dataclass(frozen=True, eq=False)
+class _Model:
+    """The rate for a typical exposure is centre + scale × (the score, or its exponential)."""
+
+    learner: Trees | Additive
+    has_log_link: bool
+    centre: float
+    scale: float
+
+    def rate(self, X: Features) -> Floats:
+        if isinstance(self.learner, Trees):
+            score = self.learner.predict(X)
+        else:
+            score = self.learner.predict(X.bins, np.zeros(len(X)))
+        if self.has_log_link:
+            score = np.exp(score.clip(-LARGEST_LOG_RELATIVITY, LARGEST_LOG_RELATIVITY))
+        return self.centre + self.scale * score
+
+
+@storable("base models")
+@dataclass(frozen=True, eq=False)
+class BaseModels:
+    """The models' names, the champion first, and the models themselves if they were fitted here."""
+
+    names: list[str]
+    models: list[_Model]
+    encoder: Encoder | None = None
+    typical_exposure: float | None = None
+
+    @property
+    def fitted(self) -> bool:
+        return bool(self.models)
+
+    def predict(self, X: pd.DataFrame, exposure: Floats | None = None) -> dict[str, Floats]:
+        """Each model's expected outcome for these rows."""
+        if self.encoder is None:
+            raise InputError("The predictions are your own, so they must come as columns.")
+        if (exposure is None) != (self.typical_exposure is None):
+            raise InputError("Pass an exposure if, and only if, the models were fitted with one.")
+        features = self.encoder.encode(X)
+        weight = _relative(exposure, self.typical_exposure, len(X))
+        blocks = np.array_split(np.arange(len(X)), len(X) // BLOCK_ROWS + 1)
+        rates = parallel_map(lambda b: [m.rate(features.take(b)) for m in self.models], blocks)
+        return dict(zip(self.names, np.hstack(rates) * weight, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class PredictedBook:
+    """The prepared book, and the models behind its predictions."""
+
+    table: pd.DataFrame
+    models: BaseModels
+
+
+def fit_base_models(table: pd.DataFrame, schema: BookSchema, *, seed: int = 0) -> PredictedBook:
+    """Give every row its predictions. No row's prediction has seen that row's outcome or id."""
+    if schema.predictions:
+        return PredictedBook(table, BaseModels(list(schema.predictions), []))
+    training = _Training.of(rows_of(table, "training"), schema, seed)
+    folds = split(training.clusters, [1] * FOLDS, [seed, STREAM])
+
+    def fit(task: tuple[str, int]) -> tuple[_Model, Floats]:
+        name, fold = task
+        model, held_out = training.fit(name, np.flatnonzero(folds != fold)), folds == fold
+        return model, model.rate(training.X.take(held_out)) * training.weight[held_out]
+
+    # No row is in fold -1, so those models learn from all.
+    tasks = [(name, fold) for name in FITTED_NAMES for fold in range(-1, FOLDS)]
+    results = dict(zip(tasks, parallel_map(fit, tasks), strict=True))
+    models = training.bundle([results[name, -1][0] for name in FITTED_NAMES])
+    is_training = (table["part"] == "training").to_numpy()
+    others = Rows(table, np.flatnonzero(~is_training))
+    columns = {}
+    for name, predictions in models.predict(others.X, others.exposure).items():
+        column = columns[PREDICTION + name] = np.empty(len(table))
+        column[~is_training] = predictions
+        for fold in range(FOLDS):
+            column[np.flatnonzero(is_training)[folds == fold]] = results[name, fold][1]
+    return PredictedBook(table.assign(**columns), models)
+
+
+def refit_base_models(rows: Rows, schema: BookSchema, *, seed: int = 0) -> BaseModels:
+    """LightGBM and the GLM, fitted on just these rows."""
+    training, everyone = _Training.of(rows, schema, seed), np.arange(len(rows))
+    return training.bundle(parallel_map(lambda name: training.fit(name, everyone), FITTED_NAMES))
+
+
+@dataclass(frozen=True, eq=False)
+class _Training:
+    X: Features
+    y: Floats
+    weight: Floats
+    clusters: Ints
+    typical_exposure: float | None
+    kind: TargetKind
+    seed: int
+
+    @classmethod
+    def of(cls, rows: Rows, schema: BookSchema, seed: int) -> "_Training":
+        frame = rows.X[schema.features]
+        typical = None if rows.exposure is None else float(rows.exposure.mean())
+        weight = _relative(rows.exposure, typical, len(rows))
+        # A row that was drawn twice is still one policy.
+        clusters = rows.row if rows.groups is None else rows.groups
+        if schema.kind != "real" and not np.any(rows.y > 0):
+            raise InputError(
+                f"No training row has a positive {schema.target!r}, so no model can be fitted. "
+                f"Use a larger book, or name your own book.predictions."
+            )
+        X = Encoder.learn(frame).encode(frame)
+        return cls(X, rows.y, weight, clusters, typical, schema.kind, seed)
+
+    def bundle(self, models: list[_Model]) -> BaseModels:
+        return BaseModels(FITTED_NAMES, models, self.X.encoder, self.typical_exposure)
+
+    def fit(self, name: str, places: Ints) -> _Model:
+        """Fit outcome per exposure, weighted by exposure, and balance the total."""
+        if self.kind != "real" and not np.any(self.y[places] > 0):
+            places = np.arange(len(self.y))  # the book's only claim lies in the fold held out
+        overall = self.y[places].sum() / self.weight[places].sum()
+        places = sample(places, MOST_ROWS, [self.seed, STREAM])
+        X, y, weight = self.X.take(places), self.y[places], self.weight[places]
+        if self.kind == "real":
+            centre, scale = overall, np.sqrt(np.mean((y - overall * weight) ** 2 / weight)) or 1.0
+        else:
+            y = _attritional(y)
+            centre, scale = 0.0, y.sum() / weight.sum()
+        rate, power = (y / weight - centre) / scale, TWEEDIE_POWER[self.kind]
+        learner: Trees | Additive
+        if name == "glm":
+            learner = fit_glm(X, rate, weight, power)
+        else:
+            settings = {"objective": OBJECTIVES[self.kind], "seed": self.seed, **BOOSTING}
+            learner = boost(X, rate, weight=weight, clusters=self.clusters[places], **settings)
+        model = _Model(learner, self.kind != "real", float(centre), float(scale))
+        some = sample(np.arange(len(X)), BLOCK_ROWS, self.seed)
+        fitted = np.average(model.rate(X.take(some)), weights=weight[some])
+        if self.kind == "real":
+            return replace(model, centre=float(centre + overall - fitted))
+        # Where recoveries outweigh the claims, the claims alone keep the predictions positive.
+        return replace(model, scale=float(scale * (overall if overall > 0 else scale) / fitted))
+
+
+def _attritional(y: Floats) -> Floats:
+    """Outcomes without recoveries, and with the largest capped. Balancing restores the total."""
+    return np.clip(y, 0, np.quantile(y[y > 0], 1 - CAPPED_SHARE, method="higher"))
+
+
+def _relative(exposure: Floats | None, typical: float | None, n_rows: int) -> Floats:
+    if exposure is None or typical is None:
+        return np.ones(n_rows)
+    # Rounded, so that the last digits left by a change of unit cannot move a tree's split.
+    return (np.asarray(exposure) / typical).astype(np.float32).astype(float)

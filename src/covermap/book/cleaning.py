@@ -1,0 +1,198 @@
+"""From a raw table to typed rows that can be used, with an account of all the others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from covermap.book.cells import Cells, is_blank, read_numbers
+from covermap.book.columns import read_words, type_columns, type_of
+from covermap.book.give_aways import refuse_give_aways
+from covermap.book.limits import MOST_LEVELS, check_limit, check_shape
+from covermap.book.prediction_checks import check_predictions
+from covermap.book.quality import quality_table
+from covermap.book.roles import Roles, find_roles
+from covermap.book.schema import BookSchema, first_reasons, read_ids, risk_faults
+from covermap.book.settings import BookSettings, SplitSettings
+from covermap.book.simulator import demo_settings
+from covermap.book.table import LOWER, UPPER, rows_of
+from covermap.core.arrays import Bools, Floats
+from covermap.core.errors import InputError, name_rows
+from covermap.core.folds import as_clusters
+from covermap.core.target import TargetKind, target_kind
+
+PART_WORDS = {
+    "training": ["training", "train", "fit"],
+    "calibration": ["calibration", "calibrate", "calib", "cal", "validation", "valid", "val"],
+    "test": ["test", "testing", "holdout", "hold-out"],
+}
+SEEN_WORDS = {
+    "true": ["true", "1", "yes", "y", "t", *PART_WORDS["training"]],
+    "false": ["false", "0", "no", "n", "f", *PART_WORDS["calibration"], *PART_WORDS["test"]],
+}
+NOT_A_POLICY = "a totals row, a row of units or a repeated header"
+
+
+@dataclass(frozen=True, eq=False)
+class CleanBook:
+    """The usable rows; the others, as `row` and `reason`; and what was found in each column."""
+
+    table: pd.DataFrame
+    excluded_rows: pd.DataFrame
+    quality: pd.DataFrame
+    schema: BookSchema
+    notes: list[str]
+
+
+def clean_book(
+    raw: pd.DataFrame, book: BookSettings, split: SplitSettings | None = None
+) -> CleanBook:
+    """Type the columns, leave out the rows that cannot be used, and refuse what would mislead."""
+    simulated = not book.names_columns
+    book, split = demo_settings(book) if simulated else book, split or SplitSettings()
+    if book.target is None:
+        raise InputError("Name the outcome's column in book.target.")
+    check_shape(*raw.shape)
+    if raw.empty:
+        raise InputError("The book is empty: it has no rows.")
+    roles = find_roles(raw.reset_index(drop=True), book, split)
+    furniture = find_furniture(raw, roles.columns[book.target])
+    cells = {n: c.mask(furniture) if furniture.any() else c for n, c in roles.columns.items()}
+    id_name = roles.one("book.id")
+    to_type = {n: c for n, c in cells.items() if roles.settings[n] != ["book.id"]}
+    typed = type_columns(to_type, roles.types, book.reading, raw.attrs.get("separator"))
+    exposure = roles.one("book.exposure")
+    predictions = {model: roles.spellings[name] for model, name in book.predictions.items()}
+
+    own = _own_columns(typed.columns, roles, book)
+    faults = {NOT_A_POLICY: furniture, "no outcome": ~np.isfinite(own["y"].to_numpy())}
+    faults |= risk_faults(typed.columns, exposure, predictions) | _own_faults(own, book, split)
+    reasons = first_reasons(faults, len(raw))
+    excluded = reasons.dropna().astype(str).rename_axis("row").reset_index(name="reason")
+    notes = [*raw.attrs.get("notes", []), *_account(excluded, len(raw), book.most_excluded)]
+    kept = reasons.isna().to_numpy()
+
+    features = roles.of("book.features")
+    schema = BookSchema(
+        target=book.target,
+        kind=_kind(own["y"].to_numpy()[kept], book),
+        features=features,
+        groups=[name for name in roles.of("book.groups") if name not in [*features, exposure]],
+        exposure=exposure,
+        id=id_name,
+        date=roles.one("book.date"),
+        predictions=predictions,
+        predictions_are_rates=book.prediction_basis == "rate",
+        types={name: type_of(column) for name, column in typed.columns.items()},
+        formats=typed.formats,
+        n_rows=len(raw),
+        simulated=simulated,
+    )
+    _check_levels(typed.columns)
+    ids = {"id": read_ids(cells[id_name])} if id_name else {}
+    columns = {"row": np.arange(len(raw)), **own, **ids, **schema.risk_columns(typed.columns)}
+    table = pd.DataFrame(columns, copy=False)
+    table = _with_clusters(table if kept.all() else table[kept].reset_index(drop=True))
+
+    rows = rows_of(table)
+    refuse_give_aways(rows, schema, vouched_for=roles.of("book.vouched_for"))
+    notes += check_predictions(rows, schema, basis_is_stated=book.prediction_basis is not None)
+    if schema.kind != "real" and (recoveries := int(np.sum(rows.y < 0))):
+        notes.append(f"Negative outcomes, kept as they are and read as recoveries: {recoveries:,}.")
+    described = {**({id_name: ids["id"]} if id_name else {}), **typed.columns}
+    return CleanBook(table, excluded, quality_table(described, roles.settings), schema, notes)
+
+
+def find_furniture(raw: pd.DataFrame, target: pd.Series) -> Bools:
+    """Rows that belong to the file's layout: repeated headers, units on top, totals below."""
+    furniture = np.zeros(len(raw), bool)
+    if target.dtype.kind in "fiub":
+        amounts = target.to_numpy(float, na_value=np.nan)
+    else:
+        found = read_numbers(Cells.of(target))
+        furniture |= (found.cells.text == str(target.name)).to_numpy(bool)[found.cells.codes]
+        has_digit = raw.iloc[0].astype("string").str.contains("[0-9]{2}|^[0-9]", na=False).any()
+        furniture[0] |= found.unreadable[found.cells.codes[0]] and not has_digit
+        amounts = found.values(swap=found.evidence == {True})
+    last = raw.iloc[-1].astype("string")
+    is_labelled = last.str.fullmatch(r"(?i)\s*(grand )?(totals?|totaal|sum|summe):?\s*").any()
+    above = amounts[:-1][np.isfinite(amounts[:-1])]
+    is_sum = np.count_nonzero(above) > 2 and np.isclose(amounts[-1], above.sum(), rtol=1e-4, atol=0)
+    is_sparse = is_blank(last).sum() > is_blank(raw.iloc[0]).sum()
+    furniture[-1] |= is_sum and (is_labelled or is_sparse or np.count_nonzero(above) > 20)
+    return furniture
+
+
+def _own_columns(
+    typed: dict[str, pd.Series], roles: Roles, book: BookSettings
+) -> dict[str, pd.Series]:
+    """The columns that a book has and new policies have not."""
+    columns = {"y": typed[roles.of("book.target")[0]]}
+    if name := roles.one("book.date"):
+        columns["date"] = typed[name]
+    if name := roles.one("book.trained_on"):
+        columns["trained_on"] = read_words(name, typed[name], SEEN_WORDS) == "true"
+    if name := roles.one("split.column"):
+        columns["given_part"] = read_words(name, typed[name], PART_WORDS)
+    for name, ends in book.intervals.items():
+        columns[LOWER + name] = typed[roles.spellings[ends.lower]]
+        columns[UPPER + name] = typed[roles.spellings[ends.upper]]
+    return columns
+
+
+def _own_faults(
+    own: dict[str, pd.Series], book: BookSettings, split: SplitSettings
+) -> dict[str, Bools]:
+    faults = {}
+    for name in book.intervals:
+        lower, upper = own[LOWER + name].to_numpy(), own[UPPER + name].to_numpy()
+        faults[f"no interval from {name}"] = np.isnan(lower) | np.isnan(upper)
+        faults[f"lower above upper in {name}"] = lower > upper
+    if split.how == "out_of_time":
+        faults["no date"] = own["date"].isna().to_numpy()
+    if split.how == "column":
+        faults["no part in split.column"] = own["given_part"].isna().to_numpy()
+    return faults
+
+
+def _account(excluded: pd.DataFrame, n_rows: int, most: float) -> list[str]:
+    if excluded.empty:
+        return []
+    by_reason = excluded.groupby("reason", sort=False)["row"]
+    reasons = "; ".join(f"{why}: {name_rows(rows)}" for why, rows in by_reason)
+    account = f"{len(excluded):,} of {n_rows:,} rows cannot be used ({reasons})."
+    if len(excluded) == n_rows or len(excluded) > most * n_rows:
+        hint = " If an empty outcome means no claim, write 0." * ("no outcome" in by_reason.groups)
+        remedy = f"Mend them, or raise book.most_excluded from {most:g}."
+        raise InputError(f"{account} That is too many to leave out. {remedy}{hint}")
+    return [f"{account} They are listed in excluded_rows."]
+
+
+def _kind(y: Floats, book: BookSettings) -> TargetKind:
+    if y.min() == y.max():
+        raise InputError(f"The target {book.target!r} is {y[0]:g} in every row. Check book.target.")
+    kind = book.kind or target_kind(y)
+    if kind != "real" and y.mean() <= 0:
+        raise InputError(
+            f"The target {book.target!r} is not positive on average, as a {kind} is. Reverse its "
+            f"sign, or set book.kind to real."
+        )
+    if kind == "severity" and y.min() <= 0:
+        raise InputError(
+            f"The target {book.target!r} is not always positive. Set book.kind to cost."
+        )
+    return kind
+
+
+def _check_levels(typed: dict[str, pd.Series]) -> None:
+    for name, column in typed.items():
+        if type_of(column) == "category":
+            levels = len(column.cat.categories)
+            check_limit(f"Column {name!r} has {{}} levels", levels, MOST_LEVELS, "Group them.")
+
+
+def _with_clusters(table: pd.DataFrame) -> pd.DataFrame:
+    if "id" not in table:
+        return table
+    clusters = as_clusters(table["id"], table.index)
+    return table.assign(cluster=clusters) if clusters.max() + 1 < len(table) else table

@@ -1,0 +1,158 @@
+"""A simulated UK motor book, whose true law of claim cost is known.
+
+A policy has a Poisson number of claims with gamma costs. Two things are planted in it:
+- Young men have fewer, larger claims than their expected cost suggests, so scores that take the
+  spread from the prediction alone under-cover them.
+- Powerful cars cost more only in cities, which a main-effects GLM cannot follow; and cost varies
+  smoothly with mileage, value and many vehicle makes, which trees follow only roughly.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammainc
+
+from covermap.book.settings import BookSettings
+from covermap.core.arrays import Floats, Ints
+
+FEATURES = [
+    "age",
+    "sex",
+    "region",
+    "area",
+    "vehicle_group",
+    "vehicle_age",
+    "annual_mileage",
+    "no_claims_years",
+    "occupation",
+]
+REGIONS = {
+    "London": (0.13, 0.30),
+    "South East": (0.15, 0.0),
+    "South West": (0.09, -0.25),
+    "East of England": (0.10, -0.10),
+    "East Midlands": (0.07, 0.0),
+    "West Midlands": (0.09, 0.20),
+    "Yorkshire": (0.08, 0.10),
+    "North West": (0.11, 0.25),
+    "North East": (0.04, 0.0),
+    "Wales": (0.05, -0.15),
+    "Scotland": (0.09, -0.25),
+}  # share of the book, and log relativity
+OCCUPATIONS = 60
+YOUNG = 26
+SHAPE = 3.0
+STREAM = 7_003
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """Each row's expected number of claims, and the mean cost of one."""
+
+    frequency: Floats
+    severity: Floats
+
+    @property
+    def mean(self) -> Floats:
+        return self.frequency * self.severity
+
+    @property
+    def variance(self) -> Floats:
+        return self.frequency * self.severity**2 * (1 + 1 / SHAPE)
+
+    def cdf(self, values: Floats, rows: Ints | slice = slice(None)) -> Floats:
+        """P(y ≤ value) for these rows of the raw book."""
+        frequency, values = self.frequency[rows], np.asarray(values, float)
+        scaled = np.maximum(values, 0) * SHAPE / self.severity[rows]
+        chance = np.exp(-frequency)
+        total, claims = chance.copy(), 0
+        while claims < frequency.max() or chance.max() > 1e-12:
+            claims += 1
+            chance = chance * frequency / claims
+            total += chance * gammainc(claims * SHAPE, scaled)
+        return np.where(values < 0, 0.0, total)
+
+    def coverage(self, lower: Floats, upper: Floats, rows: Ints | slice = slice(None)) -> Floats:
+        """P(lower ≤ y ≤ upper) for these rows of the raw book."""
+        return self.cdf(upper, rows) - np.where(np.asarray(lower) > 0, self.cdf(lower, rows), 0)
+
+    def draw(self, seed: int) -> Floats:
+        """A fresh outcome for every row."""
+        random = np.random.default_rng([seed, STREAM, 1])
+        return random.gamma(SHAPE * random.poisson(self.frequency), self.severity / SHAPE)
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedBook:
+    """The raw table, and the law behind its `claim_cost`."""
+
+    table: pd.DataFrame
+    truth: Truth
+
+
+def demo_settings(book: BookSettings) -> BookSettings:
+    """These settings with the simulated book's columns."""
+    roles = {
+        "target": "claim_cost",
+        "exposure": "exposure",
+        "id": "policy_id",
+        "date": "start_date",
+    }
+    return book.model_copy(update={**roles, "features": FEATURES})
+
+
+def simulate_book(n: int = 50_000, *, seed: int = 0) -> SimulatedBook:
+    """Simulate n policies. No real policy or tariff went into them."""
+    random = np.random.default_rng([seed, STREAM])
+    policies = _policies(n, random)
+    truth = _truth(policies)
+    # Mileage is missing at random, after it has had its effect.
+    policies.loc[random.random(n) < 0.02, "annual_mileage"] = np.nan
+    return SimulatedBook(policies.assign(claim_cost=truth.draw(seed).round(2)), truth)
+
+
+def _policies(n: int, random: np.random.Generator) -> pd.DataFrame:
+    def choose(levels: list[str], shares: list[float] | None = None) -> pd.Categorical:
+        return pd.Categorical.from_codes(random.choice(len(levels), n, p=shares), pd.Index(levels))
+
+    is_young = random.random(n) < 0.16
+    older = YOUNG + (60 * random.beta(1.5, 2.4, n)).astype(int)
+    age = np.where(is_young, random.integers(17, YOUNG, n), older)
+    days = np.where(random.random(n) < 0.8, 365, random.integers(30, 365, n))
+    return pd.DataFrame(
+        {
+            "policy_id": np.arange(1, n + 1),
+            "start_date": np.datetime64("2024-01-01", "s") + random.integers(0, 731, n) * 86_400,
+            "exposure": (days / 365).round(4),
+            "age": age,
+            "sex": choose(["female", "male"]),
+            "region": choose(list(REGIONS), [share for share, _ in REGIONS.values()]),
+            "area": choose(["city", "town", "rural"], [0.35, 0.4, 0.25]),
+            "vehicle_group": 1 + (50 * random.beta(1.8, 2.4, n)).astype(int),
+            "vehicle_age": random.gamma(2.5, 3, n).clip(max=25).astype(int),
+            "annual_mileage": random.lognormal(8.9, 0.45, n).round(-2),
+            "no_claims_years": np.minimum(age - 17, random.integers(0, 14, n)).clip(max=9),
+            "occupation": choose([f"class {code:02d}" for code in range(1, OCCUPATIONS + 1)]),
+        }
+    )
+
+
+def _truth(policies: pd.DataFrame) -> Truth:
+    p = policies
+    by_region = np.array([effect for _, effect in REGIONS.values()])
+    by_occupation = 0.45 * np.sin(2.4 * np.arange(OCCUPATIONS))
+    log_frequency = (
+        -0.75
+        + 0.5 * np.exp((17 - p["age"]) / 10)
+        + by_region[p["region"].cat.codes]
+        + by_occupation[p["occupation"].cat.codes]
+        + 0.5 * np.log(p["annual_mileage"] / 7_500)
+        - 0.05 * p["no_claims_years"]
+        - 0.02 * p["vehicle_age"]
+        + 1.1 * ((p["area"] == "city") & (p["vehicle_group"] > 30))
+    )
+    severity = 900 * np.exp(0.008 * (p["vehicle_group"] - 20))
+    is_young_man = (p["age"] < YOUNG) & (p["sex"] == "male")
+    frequency = p["exposure"] * np.exp(log_frequency) * np.where(is_young_man, 0.8, 1)
+    return Truth(frequency.to_numpy(), (severity * np.where(is_young_man, 3.0, 1)).to_numpy())
