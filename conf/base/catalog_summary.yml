@@ -4,6 +4,12 @@ chosen_vs_baseline:
   versioned: true
   metadata: {kedro-viz: {layer: summary}}
 
+findings:
+  type: json.JSONDataset
+  filepath: ${globals:data_dir}/06_summary/findings.json
+  versioned: true
+  metadata: {kedro-viz: {layer: summary}}
+
 population_stability:
   type: pandas.ParquetDataset
   filepath: ${globals:data_dir}/06_summary/population_stability.parquet

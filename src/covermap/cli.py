@@ -13,6 +13,7 @@ from kedro.utils import find_kedro_project
 from omegaconf import OmegaConf
 
 from covermap.core.errors import CovermapWarning, InputError
+from covermap.pipelines.summary.sentences import brief
 from covermap.project.failures import short_errors
 from covermap.runs import Run, list_runs
 
@@ -105,5 +106,6 @@ def _describe(run: Run) -> str:
     if run.kind == "quote":
         return f"{run.run_id}  {run.env}  quote    {run.sentences[0]}"
     parent = run.manifest["parent"]
-    result = run["headline"]["brief"] + (f"; builds on {parent}" if parent else "")
+    result = brief(run["headline"]) if run.is_intact("headline") else "its files were removed"
+    result += f"; builds on {parent}" if parent else ""
     return f"{run.run_id}  {run.env}  {'partial' if parent else 'refresh'}  {result}"

@@ -9,6 +9,7 @@ REFRESH = (
     "calibration",
     "cvi_assessment",
     "cc_select",
+    "local_comparison",
     "summary",
 )
 

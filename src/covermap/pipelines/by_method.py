@@ -20,7 +20,11 @@ def for_each(methods: Iterable[str], work: Callable[[str], Result]) -> dict[str,
     names, started = list(methods), monotonic()
 
     def with_progress(name: str) -> Result:
-        result = work(name)
+        try:
+            result = work(name)
+        except Exception as error:
+            error.add_note(f"The method was {name}.")
+            raise
         if monotonic() - started > _LONG_SECONDS:
             log.info("%14s%s done", "", name)
         return result

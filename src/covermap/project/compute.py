@@ -3,26 +3,32 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from importlib.util import find_spec
 
 import pyarrow
 from joblib import parallel_config
+from threadpoolctl import threadpool_limits
 
 from covermap.core.errors import InputError
 from covermap.project.parameters import ComputeSettings
 
-_CORES = "LOKY_MAX_CPU_COUNT"  # joblib's limit, which threads and child processes share
 _CONNECT_SECONDS = 10
 
 
 @contextmanager
-def computing(settings: ComputeSettings) -> Iterator[None]:
+def computing(settings: ComputeSettings, method_modules: list[str]) -> Iterator[None]:
     """Apply the settings for the length of a run."""
     with ExitStack() as stack:
+        # A sum that BLAS spreads over threads rounds differently, so results would follow the cores.
+        stack.enter_context(threadpool_limits(1, "blas"))
+        stack.enter_context(_variable("OPENBLAS_NUM_THREADS", "1"))
         if settings.cores:
-            stack.enter_context(_limited_to(settings.cores))
+            stack.enter_context(_variable("LOKY_MAX_CPU_COUNT", str(settings.cores)))  # joblib's
+            stack.callback(pyarrow.set_cpu_count, pyarrow.cpu_count())
+            pyarrow.set_cpu_count(settings.cores)
         if settings.dask_scheduler:
-            stack.enter_context(_on_cluster(settings.dask_scheduler))
+            stack.enter_context(_on_cluster(settings.dask_scheduler, method_modules))
         yield
 
 
@@ -32,20 +38,19 @@ def join_cluster() -> None:
 
 
 @contextmanager
-def _limited_to(cores: int) -> Iterator[None]:
-    before, arrow_before = os.environ.get(_CORES), pyarrow.cpu_count()
-    os.environ[_CORES] = str(cores)
-    pyarrow.set_cpu_count(cores)
+def _variable(name: str, value: str) -> Iterator[None]:
+    """Set an environment variable, which the ParallelRunner's processes inherit."""
+    before = os.environ.get(name)
+    os.environ[name] = value
     try:
         yield
     finally:
-        pyarrow.set_cpu_count(arrow_before)
-        del os.environ[_CORES]
-        os.environ.update({_CORES: before} if before else {})
+        del os.environ[name]
+        os.environ.update({} if before is None else {name: before})
 
 
 @contextmanager
-def _on_cluster(address: str) -> Iterator[None]:
+def _on_cluster(address: str, method_modules: list[str]) -> Iterator[None]:
     if find_spec("distributed") is None:
         raise InputError("compute.dask_scheduler needs Dask. Install covermap's extra `dask`.")
     from distributed import Client
@@ -57,4 +62,9 @@ def _on_cluster(address: str) -> Iterator[None]:
             f"No Dask scheduler answered at {address}. Start it, or unset compute.dask_scheduler."
         ) from error
     with client, parallel_config(backend="dask"):
+        for module in ("covermap", *method_modules):
+            try:
+                client.run(lambda name: import_module(name).__name__, module)
+            except ImportError as error:
+                raise InputError(f"Install {module} on every Dask worker: {error}.") from error
         yield

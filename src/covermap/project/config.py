@@ -1,5 +1,6 @@
 """Kedro's configuration loader, made to check every setting and to work in any folder."""
 
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from covermap.project.validation import validated
 
 DEFAULT_ENV = "local"
 _FILE_NAMES = ("globals", "parameters", "catalog", "credentials", "logging")
+
+# Kedro 1.7 calls what OmegaConf 2.4 deprecates, which is nothing that a user can mend.
+warnings.filterwarnings("ignore", r"register_new_resolver\(\) is deprecated")
 
 
 class ConfigLoader(OmegaConfigLoader):
@@ -50,6 +54,16 @@ class ConfigLoader(OmegaConfigLoader):
         # As in a Kedro catalog, a key with a leading underscore holds a template.
         return validated(Parameters, {k: v for k, v in given.items() if not k.startswith("_")})
 
+    @staticmethod
+    def _soft_merge(
+        config: dict[str, Any], env_config: dict[str, Any], env_path: str | None = None
+    ) -> Any:
+        # A group whose settings are all commented out reads as null, and keeps its defaults.
+        emptied = [
+            k for k, v in env_config.items() if v is None and isinstance(config.get(k), dict)
+        ]
+        return OmegaConfigLoader._soft_merge(config, env_config | {key: {} for key in emptied})
+
     def _is_hidden(self, path_str: str) -> bool:
         # The project's own files count even when it is installed in a folder such as .venv.
         return not Path(path_str).is_relative_to(DEFAULT_CONF / "base") and super()._is_hidden(
@@ -73,7 +87,7 @@ def _check_folders(conf: Path, env: str | None) -> None:
         known = [path.name for path in conf.glob("[!.]*") if path.is_dir()]
         remedy = suggest(env, known) if known else "`covermap init` drafts one."
         raise InputError(f"There is no environment {env!r} in {conf}. {remedy}")
-    for file in folder.glob("[!.]*.y*ml"):
-        if not file.name.startswith(_FILE_NAMES):
+    for file in [*folder.glob("[!.]*.y*ml"), *folder.glob("[!.]*.y*ml.txt")]:
+        if not file.name.startswith(_FILE_NAMES) or file.suffix == ".txt":  # as Notepad saves it
             remedy = suggest(file.name, [f"{name}.yml" for name in _FILE_NAMES])
             raise InputError(f"{file} would not be read. {remedy}")

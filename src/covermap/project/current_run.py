@@ -147,11 +147,12 @@ class QuoteRun(CurrentRun):
             "settings": refresh.manifest["settings"],
         }
         super().__init__(catalog, refresh.data_dir, wanted_id, record)
+        self.refresh = refresh
         self.prepare(pipeline, refresh)
 
     def finish(self) -> Run:
         batches = read_batches(self.saved["quotes"], COUNTED)
-        return self.commit({}, result=describe_quotes(batches, self.record["refresh"]))
+        return self.commit({}, result=describe_quotes(batches, self.refresh))
 
 
 def refresh_to_build_on(data_dir: Path, env: str, refresh_id: str | None) -> Run:
@@ -188,10 +189,11 @@ def _parent(
 
 def _previous(data_dir: Path, env: str, settings: dict[str, Any], parent: Run | None) -> Run | None:
     """The refresh to compare with. A partial run amends its parent, so it takes the parent's."""
-    if parent:
-        wanted = parent.manifest["previous"]
-        return next((run for run in list_runs(data_dir) if run.run_id == wanted), None)
-    # Only the same target counts: the demo is no past of a real book.
-    target = settings["book"]["target"]
-    runs = list_runs(data_dir, kind="refresh", env=env)
-    return next((run for run in runs if run.manifest["settings"]["book"]["target"] == target), None)
+    for run in list_runs(data_dir, kind="refresh", env=env):
+        if parent and run.run_id != parent.manifest["previous"]:
+            continue
+        # Only the same target counts: the demo is no past of a real book.
+        same_target = run.manifest["settings"]["book"]["target"] == settings["book"]["target"]
+        if same_target and run.is_intact("headline") and run.is_intact("population_profile"):
+            return run
+    return None

@@ -17,13 +17,14 @@ from covermap.core.errors import InputError
 from covermap.project.compute import computing, join_cluster
 from covermap.project.config import DEFAULT_ENV
 from covermap.project.current_run import CurrentRun, QuoteRun, Refresh, refresh_to_build_on
-from covermap.project.failures import UnderCovered
+from covermap.project.failures import gate
 from covermap.project.inputs import (
     check_book_named,
     check_method_names,
     import_methods,
     prepare_new_policies,
 )
+from covermap.project.lineage import check_quote_settings
 from covermap.project.pinning import show_runs
 from covermap.project.progress import Progress, closing_lines
 from covermap.runs import list_runs
@@ -33,14 +34,17 @@ log = logging.getLogger(__name__)
 
 
 class RunHooks:
+    """Each process of the ParallelRunner has its own, and calls only the hooks on nodes."""
+
     run: CurrentRun
 
     def __init__(self) -> None:
-        self.progress = Progress()
+        self.progress, self.on_cluster = Progress(), False
 
     @hook_impl
     def after_context_created(self, context: Any) -> None:
         self.context, self.parameters = context, context.config_loader.parameters
+        self.settings = self.parameters.model_dump(mode="json")
         self.project_path: Path = context.project_path
         self.env = context.env or DEFAULT_ENV
         data_dir = context.config_loader["globals"]["data_dir"]
@@ -63,23 +67,25 @@ class RunHooks:
             raise InputError(
                 "--load-versions would mix runs. Name one with --params refresh_id=ID."
             )
-        if self.parameters.compute.dask_scheduler and isinstance(catalog, SharedMemoryDataCatalog):
+        self.on_cluster = bool(self.parameters.compute.dask_scheduler)
+        if self.on_cluster and isinstance(catalog, SharedMemoryDataCatalog):
             raise InputError("Use compute.dask_scheduler or the ParallelRunner, not both.")
         quoting = "quotes" in pipeline.all_outputs()
         with ExitStack() as stack:
-            stack.enter_context(computing(self.parameters.compute))
             begin = self._begin_quotes if quoting else self._begin_refresh
             self.run = begin(run_params["run_id"], pipeline, catalog)
             stack.callback(self.run.discard_unless_complete)
+            modules = self.run.record["settings"]["calibration"]["method_modules"]
+            stack.enter_context(computing(self.parameters.compute, modules))
             self.ending = stack.pop_all()
         log.info("Run %s of the environment %r", self.run.run_id, self.env)
-        self.progress.expect(len(pipeline.nodes))
+        self.progress = Progress(len(pipeline.nodes))
 
     @hook_impl
     def before_node_run(self, node: Node) -> None:
         self.progress.begin(node.name)
         in_runner_thread = threading.current_thread() is not threading.main_thread()
-        if in_runner_thread and self.parameters.compute.dask_scheduler:
+        if in_runner_thread and self.on_cluster:
             join_cluster()
 
     @hook_impl
@@ -95,28 +101,28 @@ class RunHooks:
         with self.ending:
             if (rest := self.run.follow_up()).nodes:
                 log.info("Bringing the other steps up to date, so that the run is whole")
-                self.progress.expect(len(rest.nodes))
+                self.progress = Progress(len(rest.nodes))
                 SequentialRunner().run(rest, catalog, self.context._hook_manager, self.run.run_id)
             run = self.run.finish()
         log.info("\n%s", "\n".join(closing_lines(run)))
-        gated = self.parameters.fail_if_under_covered and run.kind == "refresh"
-        if gated and run["headline"]["verdict"] == "under-covered":
-            raise UnderCovered("The verdict is under-covered, and fail_if_under_covered is set.")
+        if self.parameters.fail_if_under_covered and run.kind == "refresh":
+            gate(run["headline"])
 
     def _begin_refresh(self, run_id: str, pipeline: Pipeline, catalog: CatalogProtocol) -> Refresh:
         check_book_named(catalog["raw_book"], self.parameters.book, self.context.config_loader)
         import_methods(catalog, self.parameters.calibration.method_modules, self.project_path)
         check_method_names(self.parameters.calibration.methods)
-        settings, whole = self.parameters.model_dump(mode="json"), pipelines["__default__"]
-        return Refresh(catalog, self.data_dir, run_id, self.env, settings, whole, pipeline)
+        whole = pipelines["__default__"]
+        return Refresh(catalog, self.data_dir, run_id, self.env, self.settings, whole, pipeline)
 
     def _begin_quotes(self, run_id: str, pipeline: Pipeline, catalog: CatalogProtocol) -> QuoteRun:
         if len(pipeline.nodes) > len(pipelines["quote"].nodes):
             raise InputError("Quotes are a run of their own. Run --pipelines quote alone.")
         refresh = refresh_to_build_on(self.data_dir, self.env, self.parameters.refresh_id)
-        stored = refresh.manifest["settings"]
+        stored, typed = refresh.manifest["settings"], self.context.config_loader.runtime_params
+        check_quote_settings(pipelines["__default__"], refresh, self.settings, typed)
         import_methods(catalog, stored["calibration"]["method_modules"], self.project_path)
-        file = prepare_new_policies(catalog["new_policies"], stored, self.parameters)
+        file = prepare_new_policies(catalog["new_policies"], self.parameters)
         return QuoteRun(catalog, run_id, refresh, pipeline, file)
 
     def _show_latest(self, catalog: CatalogProtocol) -> None:

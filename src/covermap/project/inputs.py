@@ -7,7 +7,7 @@ from typing import Any
 
 from kedro.io import CatalogProtocol
 
-from covermap.book import BookSettings, ReadingSettings
+from covermap.book import BookSettings
 from covermap.core.errors import InputError, check_choice
 from covermap.intervals import METHODS
 from covermap.project.config import ConfigLoader
@@ -15,20 +15,18 @@ from covermap.project.parameters import Parameters
 from covermap.runs.datasets import FittedDataset
 from covermap.runs.sources import BookDataset, NewPoliciesDataset
 
-_COLUMN_ROLES = ("target", "features", "exposure", "id", "date", "predictions", "intervals")
-
 
 def check_book_named(raw_book: Any, book: BookSettings, config: ConfigLoader) -> None:
     """A book and its columns are named together or not at all: neither falls back on the demo."""
+    if config.given_paths.get("quotes_path"):
+        raise InputError("A refresh does not read quotes_path. Add --pipelines quote.")
     asked = config.given_paths.get("book_path")
     if asked and config["globals"]["book_path"] not in config["catalog"]["raw_book"].values():
         raise InputError(f"The catalog entry raw_book would be read, not {asked}. Drop either.")
-    named = [f"book.{role}" for role in _COLUMN_ROLES if getattr(book, role)]
     if isinstance(raw_book, BookDataset) and raw_book.filepath is None:
-        if named:
+        if book.names_columns:
             raise InputError(
-                f"Columns are named ({', '.join(named)}), but no book. Set book_path in the "
-                f"environment's globals.yml."
+                "Columns are named, but no book. Set book_path in the environment's globals.yml."
             )
     elif book.target is None:
         raise InputError(
@@ -59,13 +57,11 @@ def check_method_names(methods: list[str] | None) -> None:
         check_choice("method", method, METHODS)
 
 
-def prepare_new_policies(dataset: Any, stored: dict[str, Any], now: Parameters) -> str | None:
-    """Read the file as the refresh read its book, but for what today's settings say otherwise."""
+def prepare_new_policies(dataset: Any, now: Parameters) -> str | None:
+    """Tell the dataset how to read. Gives its file, unless a catalog entry has replaced it."""
     if not isinstance(dataset, NewPoliciesDataset):
         return None
     if dataset.filepath is None:
         raise InputError("Name the policies to quote: --params quotes_path=FILE.")
-    reading = stored["book"]["reading"] | now.book.reading.model_dump(exclude_unset=True)
-    dataset.reading = ReadingSettings(**reading)
-    dataset.batch_rows = now.compute.quote_batch_rows
+    dataset.reading, dataset.batch_rows = now.book.reading, now.compute.quote_batch_rows
     return dataset.filepath

@@ -11,15 +11,16 @@ from covermap.runs import Run
 _PARAMS = "params:"
 
 
-def changed_settings(node: Node, parent: Run, settings: dict[str, Any]) -> list[str]:
-    """How the node's settings differ from those of the parent run, each as "name: old -> new"."""
-    names = [name.removeprefix(_PARAMS) for name in node.inputs if name.startswith(_PARAMS)]
+def changed_settings(nodes: list[Node], parent: Run, settings: dict[str, Any]) -> dict[str, str]:
+    """The nodes' settings that differ from the parent run's, each with "name: old -> new"."""
+    inputs = (name for node in nodes for name in node.inputs if name.startswith(_PARAMS))
+    used = tuple(f"{name.removeprefix(_PARAMS)}." for name in inputs)
     old, new = _flatten(parent.manifest["settings"]), _flatten(settings)
-    return [
-        f"{key}: {old.get(key)} -> {new.get(key)}"
+    return {
+        key: f"{key}: {old.get(key)} -> {new.get(key)}"
         for key in old | new
-        if any(f"{key}.".startswith(f"{name}.") for name in names) and old.get(key) != new.get(key)
-    ]
+        if f"{key}.".startswith(used) and old.get(key) != new.get(key)
+    }
 
 
 def _flatten(settings: dict[str, Any]) -> dict[str, Any]:
@@ -39,11 +40,23 @@ def check_upstream(
     """Refuse to build on steps that were computed under other settings."""
     names = [node.name for node in chosen.nodes]
     upstream = whole.to_nodes(*names) - whole.from_nodes(*names)
-    changes = {line for node in upstream.nodes for line in changed_settings(node, parent, settings)}
-    if changes:
+    if changes := changed_settings(upstream.nodes, parent, settings):
         raise InputError(
             f"This partial run would build on run {parent.run_id}, but settings of earlier steps "
-            f"have changed since ({'; '.join(sorted(changes))}). Make a whole run, or restore them."
+            f"have changed since ({'; '.join(changes.values())}). Make a whole run, or restore them."
+        )
+
+
+def check_quote_settings(
+    whole: Pipeline, refresh: Run, settings: dict[str, Any], typed: dict[str, Any]
+) -> None:
+    """Quotes follow the refresh, so a setting typed for them alone would be ignored. Refuse it."""
+    asked = {key for key in _flatten(typed) if not key.startswith("book.reading.")}
+    changes = changed_settings(whole.nodes, refresh, settings)
+    if ignored := [line for key, line in changes.items() if key in asked]:
+        raise InputError(
+            f"Quotes keep the settings of refresh {refresh.run_id}, but --params gives others "
+            f"({'; '.join(ignored)}). Make a refresh with those first."
         )
 
 
@@ -62,7 +75,7 @@ def left_to_do(
         and (
             parent is None
             or new.intersection(node.inputs)
-            or changed_settings(node, parent, settings)
+            or changed_settings([node], parent, settings)
             or any(name not in parent for name in node.outputs)
         )
     ]

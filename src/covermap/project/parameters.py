@@ -6,6 +6,7 @@ from covermap.book import BookSettings, SplitSettings
 from covermap.pipelines.calibration.settings import CalibrationSettings
 from covermap.pipelines.cc_select.settings import SelectionSettings
 from covermap.pipelines.cvi_assessment.settings import AssessmentSettings
+from covermap.pipelines.local_comparison.settings import ComparisonSettings
 from covermap.pipelines.section import Fraction, Section
 
 
@@ -34,6 +35,7 @@ class Parameters(Section):
     calibration: CalibrationSettings
     cvi_assessment: AssessmentSettings
     cc_select: SelectionSettings
+    local_comparison: ComparisonSettings
     compute: ComputeSettings
     refresh_id: str | None
     fail_if_under_covered: bool

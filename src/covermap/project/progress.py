@@ -11,14 +11,14 @@ _FILES = {"validation_pack": "Validation pack", "quotes": "Quotes"}
 
 
 class Progress:
-    """One line as each step begins."""
+    """One line as each step begins. A process of the ParallelRunner does not know the count."""
 
-    def expect(self, steps: int) -> None:
+    def __init__(self, steps: int | None = None) -> None:
         self.steps, self.numbers, self.started = steps, count(1), monotonic()
 
     def begin(self, step: str) -> None:
-        seconds, words = monotonic() - self.started, step.replace("_", " ")
-        log.info("[%2d/%d %4.0fs] %s", next(self.numbers), self.steps, seconds, words)
+        place = f"{next(self.numbers):2d}/{self.steps} {monotonic() - self.started:4.0f}s"
+        log.info("[%s] %s", place if self.steps else "in parallel", step.replace("_", " "))
 
 
 def closing_lines(run: Run) -> list[str]:

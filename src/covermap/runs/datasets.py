@@ -19,18 +19,28 @@ ImagePreview = NewType("ImagePreview", str)  # kedro-viz goes by the name
 
 
 class BytesDataset(AbstractVersionedDataset[Any, Any]):
-    """A local file that a node gives as bytes, such as a workbook."""
+    """A local file that a node gives as bytes, such as a workbook.
+
+    The file is read once, and held until Kedro releases the entry after its last use.
+    """
 
     def __init__(
         self, *, filepath: str, version: Version | None = None, metadata: Any = None
     ) -> None:
         super().__init__(PurePosixPath(filepath), version)
         self.metadata = metadata
+        self._held: dict[Path, Any] = {}
 
     def load(self) -> Any:
-        return self._read(Path(self._get_load_path()))
+        path = Path(self._get_load_path())
+        if path not in self._held:
+            self._held = {path: self._read(path)}
+        data = self._held[path]
+        # pandas copies on write, so no caller can change the held table.
+        return data.copy(deep=False) if isinstance(data, pd.DataFrame) else data
 
     def save(self, data: Any) -> None:
+        self._held = {}
         path = Path(self._get_save_path())
         path.parent.mkdir(parents=True, exist_ok=True)
         self._write(path, data)
@@ -40,6 +50,10 @@ class BytesDataset(AbstractVersionedDataset[Any, Any]):
 
     def _write(self, path: Path, data: Any) -> None:
         path.write_bytes(data)
+
+    def _release(self) -> None:
+        super()._release()
+        self._held = {}
 
     def _exists(self) -> bool:
         return Path(self._get_load_path()).is_file()
@@ -70,7 +84,8 @@ class FittedDataset(BytesDataset):
         return read_entry(path)
 
     def _write(self, path: Path, data: Any) -> None:
-        path.write_text(json.dumps(to_state(data), allow_nan=False), encoding="utf-8")
+        text = json.dumps(to_state(data), allow_nan=False, separators=(",", ":"))
+        path.write_text(text, encoding="utf-8")
 
 
 class PolicyRowsDataset(BytesDataset):

@@ -30,12 +30,14 @@ def read_entry(path: Path) -> Any:
     return path.read_bytes()
 
 
-def read_batches(path: Path, columns: list[str] | None = None) -> Iterator["pd.DataFrame"]:
-    """A Parquet table in pieces."""
+def read_batches(
+    path: Path, columns: list[str] | None = None, batch_rows: int = 100_000
+) -> Iterator["pd.DataFrame"]:
+    """A Parquet table in pieces. The buffer keeps a huge row group from being read whole."""
     from pyarrow.parquet import ParquetFile
 
-    with ParquetFile(path, pre_buffer=False) as file:
-        for batch in file.iter_batches(columns=columns):
+    with ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
+        for batch in file.iter_batches(batch_rows, columns=columns):
             yield batch.to_pandas()
 
 

@@ -48,10 +48,15 @@ class Run(Mapping[str, Any]):
             return manifest_path(self.data_dir, self.run_id)
         return self.data_dir / self.manifest["entries"][name]["path"]
 
-    def intact_path(self, name: str) -> Path:
-        """The entry's file, refused unless it has the size that it was saved with."""
+    def is_intact(self, name: str) -> bool:
+        """Whether the entry's file is still there, with the size that it was saved with."""
         path, entry = self.path(name), self.manifest["entries"].get(name)
-        if entry and not (path.is_file() and path.stat().st_size == entry["bytes"]):
+        return not entry or (path.is_file() and path.stat().st_size == entry["bytes"])
+
+    def intact_path(self, name: str) -> Path:
+        """The entry's file, refused unless it is intact."""
+        path = self.path(name)
+        if not self.is_intact(name):
             raise InputError(
                 f"The entry {name!r} of run {self.run_id} was removed or changed after the run: "
                 f"{path}. Restore it, or make a new run."

@@ -1,13 +1,12 @@
 """The datasets that read the user's files. The project's hooks tell them how."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from kedro.io import AbstractDataset, DatasetError
 
-from covermap.book import BookSettings, ReadingSettings, read_book, simulate_book
+from covermap.book import BookSettings, ReadingSettings, read_book, read_policies, simulate_book
 from covermap.core.errors import InputError
 
 
@@ -43,11 +42,4 @@ class NewPoliciesDataset(_Source):
     def load(self) -> Iterator[pd.DataFrame]:
         if self.filepath is None:
             raise InputError("Name the policies to quote: --params quotes_path=FILE.")
-        path = Path(self.filepath)
-        if path.is_dir() or (path.is_file() and path.suffix.lower() in (".parquet", ".pq")):
-            return self._stream(path)
-        table, size = read_book(path, reading=self.reading), self.batch_rows
-        return (table.iloc[start : start + size] for start in range(0, len(table), size))
-
-    def _stream(self, path: Path) -> Iterator[pd.DataFrame]:
-        raise NotImplementedError
+        return read_policies(self.filepath, reading=self.reading, batch_rows=self.batch_rows)

@@ -1,6 +1,6 @@
 """Each method learns on the training rows, calibrates on the pool, and meets the test rows."""
 
-from copy import deepcopy
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from covermap.assessment import interval_summary
 from covermap.book import BookSchema, Rows, rows_of
+from covermap.core.conformal import exact
 from covermap.core.errors import InputError, check_choice
 from covermap.core.features import Encoder
 from covermap.core.target import TWEEDIE_POWER
@@ -67,7 +68,7 @@ def calibrate_methods(
     pool = rows_of(prepared, "calibration")
     X = bins.encode(pool.X_with_groups)
     calibrated = for_each(
-        fitted, lambda method: deepcopy(fitted[method]).calibrate(X, pool.y, pool.point)
+        fitted, lambda method: copy(fitted[method]).calibrate(X, pool.y, pool.point)
     )
     return calibrated, merge_notes({name: p.notes for name, p in calibrated.items()})
 
@@ -108,14 +109,14 @@ def summarise_intervals(
 
     def summarise(method: str) -> pd.DataFrame:
         own = further[further["method"] == method]
-        levels = [(round(1 - alpha, 12), main[method]), *own.groupby("level")]
+        levels = [(float(1 - exact(alpha)), main[method]), *own.groupby("level")]
         return pd.DataFrame(
             {"level": level}
             | interval_summary(
                 test.y,
                 bounds["lower"].to_numpy(),
                 bounds["upper"].to_numpy(),
-                alpha=round(1 - level, 12),
+                alpha=float(1 - exact(level)),
                 exposure=test.exposure,
                 groups=test.groups,
             )

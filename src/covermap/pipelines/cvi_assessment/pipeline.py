@@ -14,6 +14,7 @@ def create_pipeline() -> Pipeline:
                     "summary": "cvi_summary",
                     "eta_hat": "eta_hat",
                     "segments": "coverage_segments",
+                    "tables": "coverage_tables",
                     "ert_table": "ert_table",
                     "reliability": "eta_reliability",
                     "profile": "eta_profile",
@@ -22,12 +23,6 @@ def create_pipeline() -> Pipeline:
                     "notes": "assessment_notes",
                 },
                 name="assess_who_is_covered",
-            ),
-            Node(
-                nodes.tabulate_coverage,
-                [*evidence, "params:alpha"],
-                "coverage_tables",
-                name="tabulate_coverage_by_subgroup",
             ),
         ]
     )
