@@ -21,6 +21,18 @@ cc_select:
   n_splits: 5
   under_weight: 1.0    # above 1, under-coverage counts for more than over-coverage
 
+local_comparison:
+  loss: null                # squared, absolute, poisson, gamma or tweedie; null follows the kind of target
+  power: 1.5                # of the tweedie loss
+  score: gap                # or log_ratio, standardised
+  localiser: boosted        # or knn, kernel
+  k: null                   # neighbours for knn and kernel; null is the square root of the rows
+  bandwidth: null           # of the kernel; null follows k
+  family_alpha: 0.05        # the chance allowed that any segment names a wrong expected winner
+  seeds: 3                  # splits of the pool behind the maps' selection frequency
+  map_by: []                # two columns to map by; none is longitude and latitude, or the most telling two
+  bias_variance_refits: 0   # refits for the bias and variance split, such as 20; 0 skips it
+
 compute:
   cores: null            # null is all of them
   dask_scheduler: null   # the address of a Dask scheduler

@@ -78,8 +78,6 @@ def test_the_map_by_feature_tallies_every_row(mapped):
     expected = (X.age < 40).groupby(X.region.fillna("(missing)")).mean()
     assert regions.expected_share.to_dict() == pytest.approx(expected.to_dict())
     assert regions.expected_frequency.to_dict() == pytest.approx((expected / 2).to_dict())
-    for level, n in table.query("feature == 'age'")[["level", "n"]].to_numpy():
-        assert len(X.query(level)) == n
 
 
 def test_the_grid_takes_named_then_geographic_then_telling_features(mapped):

@@ -7,7 +7,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from covermap import InputError, compare_models
-from covermap.comparison import LOCALISERS, evaluate_comparison, name_winners
+from covermap.comparison import LOCALISERS, SoleModel, evaluate_comparison
 from covermap.core.state import from_state, to_state
 
 
@@ -66,10 +66,10 @@ def test_names_stay_text_in_a_notebook(book):
         assert "no advice on price" in page
 
 
-def test_with_no_comparison_every_row_goes_to_the_champion(book):
+def test_with_one_model_every_row_goes_to_the_champion(book):
     X, y, predictions = book.part(slice(100, 700))
-    alone = name_winners(None, X, {"a": predictions["a"]})
-    compared = name_winners(compare_models(X, y, predictions), X, predictions)
+    alone = SoleModel("a").predict(X, {"a": predictions["a"]})
+    compared = compare_models(X, y, predictions).predict(X, predictions)
     assert alone.dtypes.equals(compared.dtypes)
     assert alone.index.equals(X.index)
     assert alone.expected_winner.isna().all()
@@ -99,6 +99,17 @@ def test_bad_input_is_refused_by_name(book, change, message):
     arguments = dict(zip(["X", "y", "predictions"], book.part(slice(50)), strict=True))
     with pytest.raises(InputError, match=message):
         compare_models(**arguments | change)
+
+
+def test_a_price_of_zero_abstains_and_leaves_the_rest_of_its_batch_alone(book):
+    X, y, predictions = book.part(slice(None))
+    fitted = compare_models(X, y, predictions, loss="tweedie")
+    expected = fitted.predict(X, predictions)
+    free = (expected.expected_winner == "b").to_numpy() & (X.age == 60).to_numpy()
+    found = fitted.predict(X, predictions | {"b": np.where(free, 0, predictions["b"])})
+    assert set(found.routed_model[free]) == {"a"}
+    assert found.loc[free, ["realised_winner", "expected_winner"]].isna().all(axis=None)
+    assert_frame_equal(found[~free], expected[~free])
 
 
 def test_predict_needs_every_model_and_feature(book):

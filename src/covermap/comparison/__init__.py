@@ -9,6 +9,7 @@ from covermap.comparison.maps import WinnerMaps
 from covermap.comparison.model import (
     LOCALISERS,
     Comparison,
+    SoleModel,
     check_localiser,
     compare_models,
     name_winners,
@@ -21,6 +22,7 @@ __all__ = [
     "SCORES",
     "Comparison",
     "Evaluation",
+    "SoleModel",
     "WinnerMaps",
     "check_localiser",
     "compare_models",

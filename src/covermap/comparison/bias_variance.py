@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from covermap.comparison.bands import FEWEST_SHOWN, Bands
-from covermap.comparison.display import typed
+from covermap.comparison.display import FEWEST_SHOWN, typed
 from covermap.comparison.inputs import Predictions, as_predictions, model_names
 from covermap.comparison.losses import Loss
 from covermap.comparison.mean_bounds import Duel
 from covermap.core.arrays import Bools, as_floats
+from covermap.core.bands import bands_of
 from covermap.core.errors import InputError
 from covermap.core.features import Features, as_features
 from covermap.core.folds import as_clusters
@@ -48,7 +48,7 @@ def split_squared_loss(
     if len(refits) < 2:
         raise InputError("A variance takes two or more refits.")
     X, names, squared = as_features(X), model_names(refits[0]), Loss.named("squared")
-    draws = np.array([as_predictions(refit, names, squared, X.index) for refit in refits])
+    draws = np.array([as_predictions(refit, names, X.index) for refit in refits])
     mean, variance = draws.mean(axis=0), draws.var(axis=0, ddof=1)
     known = true_mean is not None
     target = as_floats("y", y, X.index)
@@ -80,7 +80,8 @@ def nothing() -> pd.DataFrame:
 
 def _parts(X: Features) -> list[tuple[str, str, Bools]]:
     parts = [("(all)", "all policies", np.ones(len(X), bool))]
-    for bands in (Bands.of(X, name) for name in X.encoder.names):
+    for name in X.encoder.names:
+        bands = bands_of(X, name)
         shown = np.flatnonzero(np.bincount(bands.codes) >= FEWEST_SHOWN)
-        parts += [(bands.name, bands.table["level"][code], bands.codes == code) for code in shown]
+        parts += [(name, bands.labels[code], bands.codes == code) for code in shown]
     return parts

@@ -23,7 +23,9 @@ from covermap.core.target import target_kind
 MOST_ROWS = 100_000
 FEWEST_FOR_TREES = 100
 BOOSTING: dict[str, Any] = {"learning_rate": 0.15, "patience": 6, "rounds": 150}
-_NORMAL_SCORES = np.linspace(-3.0, 3.0, 25)
+# α holds on average, so more of it is spent on the rows where it buys a winner.
+SPENT_ON_WINNERS, SPENT_ELSEWHERE = 1.3, 0.8
+_NORMAL_SCORES = np.linspace(-3.0, 3.0, 21)
 _WEIGHTS = np.diff(ndtr((_NORMAL_SCORES[1:] + _NORMAL_SCORES[:-1]) / 2), prepend=0, append=1)
 
 
@@ -91,7 +93,7 @@ class Guides:
 class Boosted:
     """y is zero, or else location + spread × one of `residuals`, in logs for amounts.
 
-    The centre is the local 1 − α quantile of the score, not its mean. Scores are skewed one way
+    The centre is a local upper quantile of the score, not its mean. Scores are skewed one way
     or the other from policy to policy, so no one multiple of the scale would suit them all.
     """
 
@@ -140,10 +142,15 @@ class Boosted:
             y = self.guides.unscaled(location[block, None] + spread[block, None] * self.residuals)
             weights = chance[block, None] * _WEIGHTS
             if self.claim:
-                y, weights = np.c_[np.zeros(len(y)), y], np.c_[1 - chance[block], weights]
+                # A weightless zero on either side keeps interpolation flat across the mass at zero.
+                none = np.zeros(len(y))
+                y, weights = (
+                    np.c_[none, none, none, y],
+                    np.c_[none, 1 - chance[block], none, weights],
+                )
             scores = self.score(y, predictions[:, block, None])
             found = summarise(scores, weights, alphas)
-            centres = _upper_quantiles(of_model(scores, found.candidate), weights, alphas)
+            centres = _centres(of_model(scores, found.candidate), weights, alphas)
             return replace(found, centres=centres)
 
         return in_blocks(local, len(X), len(_WEIGHTS) * len(predictions), self.least_scale)
@@ -161,8 +168,20 @@ def _blended(blend: Floats, values: Floats) -> Floats:
     return np.asarray(sum(weight * column for weight, column in zip(blend, values, strict=True)))
 
 
-def _upper_quantiles(values: Floats, weights: Floats, alphas: list[float]) -> Floats:
-    """Each row's weighted 1 − α quantiles. np.quantile would loop over the rows in Python."""
-    order, rows = values.argsort(axis=1, kind="stable"), np.arange(len(values))
-    below = np.take_along_axis(weights, order, axis=1).cumsum(axis=1)[:, :-1]
-    return np.array([values[rows, order[rows, (below < 1 - a).sum(axis=1)]] for a in alphas])
+def _centres(scores: Floats, weights: Floats, alphas: list[float]) -> Floats:
+    """Each row's weighted upper quantile for each α. np.quantile would loop over the rows."""
+    order, rows = scores.argsort(axis=1, kind="stable"), np.arange(len(scores))
+    scores, weights = np.take_along_axis(scores, order, 1), np.take_along_axis(weights, order, 1)
+    middles = weights.cumsum(axis=1) - weights / 2
+
+    def exceeded_with(chance: float) -> Floats:
+        after = (middles < 1 - chance).sum(axis=1).clip(1, scores.shape[1] - 1)
+        start, end = middles[rows, after - 1], middles[rows, after]
+        along = ((1 - chance - start) / np.maximum(end - start, 1e-12)).clip(0, 1)
+        return scores[rows, after - 1] + along * (scores[rows, after] - scores[rows, after - 1])
+
+    centres = []
+    for alpha in alphas:
+        bold = exceeded_with(SPENT_ON_WINNERS * alpha)
+        centres.append(np.where(bold < 0, bold, exceeded_with(SPENT_ELSEWHERE * alpha)))
+    return np.array(centres)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+FEWEST_SHOWN = 5  # a smaller group would describe single policies
 _FIGURES = "{:.4g}".format
 
 

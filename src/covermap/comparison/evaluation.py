@@ -12,7 +12,7 @@ from covermap.comparison.display import as_html, as_text, typed
 from covermap.comparison.expected import SEGMENT_COLUMNS, actual_over_expected
 from covermap.comparison.inputs import NOBODY, Observed, Predictions, coded
 from covermap.comparison.mean_bounds import Duel
-from covermap.comparison.model import CHAMPION, Comparison, name_winners
+from covermap.comparison.model import CHAMPION, Comparison, SoleModel
 from covermap.comparison.rates import RATE_COLUMNS, sole_best, winner_rates
 from covermap.core.arrays import Floats, Ints, as_floats
 from covermap.core.features import as_features
@@ -84,12 +84,11 @@ def evaluate_comparison(
     return Evaluation(winners, models, rates, _segments(comparison, losses, winners), summary)
 
 
-def no_evaluation(X: Any, predictions: Predictions, reason: str) -> Evaluation:
-    """What stands in for an evaluation where no models were compared: no winners, empty tables."""
-    names = [str(name) for name in predictions]
-    summary = {"compared": False, "models": names, "champion": names[CHAMPION]}
+def no_evaluation(model: SoleModel, X: Any, predictions: Predictions, reason: str) -> Evaluation:
+    """What stands in for an evaluation where there is one model: no winners, empty tables."""
+    summary = {"compared": False, "models": [model.champion], "champion": model.champion}
     return Evaluation(
-        name_winners(None, X, predictions),
+        model.predict(X, predictions),
         typed([], MODEL_COLUMNS),
         typed([], RATE_COLUMNS),
         typed([], SEGMENT_COLUMNS | TEST_COLUMNS),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from covermap.core.errors import InputError
 from covermap.core.features import Features
 from covermap.core.folds import as_clusters
 
-Predictions = Mapping[Any, ArrayLike] | pd.DataFrame
+Predictions: TypeAlias = Mapping[Any, ArrayLike] | pd.DataFrame
 MOST_MODELS = 20
 SAME = 1e-9  # relative difference under which two predictions are one, bar rounding
 NOBODY = -1
@@ -33,9 +33,7 @@ def model_names(predictions: Predictions) -> list[str]:
     return names
 
 
-def as_predictions(
-    predictions: Predictions, models: list[str], loss: Loss, index: pd.Index
-) -> Floats:
+def as_predictions(predictions: Predictions, models: list[str], index: pd.Index) -> Floats:
     """One row for each model, matched by name. Predictions equal but for rounding become equal."""
     given = dict(zip(model_names(predictions), predictions, strict=True))
     if absent := [name for name in models if name not in given]:
@@ -43,10 +41,6 @@ def as_predictions(
     table = np.array(
         [as_floats(f"The prediction of {m!r}", predictions[given[m]], index) for m in models]
     )
-    for name, values in zip(models, table, strict=True):
-        if loss.power:
-            problem = f"The {loss.name} loss needs predictions above zero, but {name!r} is not"
-            refuse_rows(values <= 0, problem, "Correct them, or use the squared loss.")
     for first, second in combinations(table, 2):
         np.copyto(second, first, where=np.abs(second - first) <= SAME * np.abs(first))
     return table
@@ -91,7 +85,10 @@ class Observed:
             raise InputError("X has no rows.")
         outcomes = as_floats("y", y, X.index)
         loss.check_outcomes(outcomes)
-        table = as_predictions(predictions, models, loss, X.index)
+        table = as_predictions(predictions, models, X.index)
+        for name, values in zip(models, table, strict=True):
+            problem = f"The {loss.name} loss needs predictions above zero, but {name!r} is not"
+            refuse_rows(loss.undefined(values), problem, "Correct them, or use the squared loss.")
         return cls(X, outcomes, table, as_clusters(groups, X.index))
 
     def __len__(self) -> int:

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from covermap.comparison.bands import FEWEST_SHOWN
-from covermap.comparison.display import typed
+from covermap.comparison.display import FEWEST_SHOWN, typed
 from covermap.comparison.inputs import Observed, Predictions, model_names
 from covermap.comparison.losses import Loss
 from covermap.comparison.mean_bounds import (
@@ -18,7 +17,8 @@ from covermap.comparison.mean_bounds import (
     shocks,
 )
 from covermap.core.arrays import Bools
-from covermap.core.features import as_features
+from covermap.core.bands import quantile_bands
+from covermap.core.features import as_features, index_of
 
 MOST_BANDS = 10
 COLUMNS: dict[str, Any] = {
@@ -40,8 +40,7 @@ def double_lift(
     if len(list(predictions)) == 1:
         return typed([], COLUMNS)
     names = model_names(predictions)
-    index = y.index if isinstance(y, pd.Series) else pd.RangeIndex(np.size(y))
-    no_features = as_features(pd.DataFrame(index=index))
+    no_features = as_features(pd.DataFrame(index=index_of(y)))
     rows = Observed.checked(no_features, y, predictions, groups, names, Loss.named("squared"))
     champion, records = rows.predictions[0], []
     count = min(max(len(rows) // (4 * FEWEST_SHOWN), 1), MOST_BANDS)
@@ -49,7 +48,7 @@ def double_lift(
         positive = min(champion.min(), challenger.min()) > 0
         lead = challenger / champion if positive else challenger - champion
         lead = np.round(lead / (np.abs(lead).mean() or 1), 9)  # or rounding would split a tie
-        bands = np.quantile(lead, np.arange(1, count) / count).searchsorted(lead)
+        bands = quantile_bands(lead, count).codes
         for order, band in enumerate(np.flatnonzero(np.bincount(bands) >= FEWEST_SHOWN), start=1):
             inside = bands == band
             ours, theirs = challenger[inside].mean(), champion[inside].mean()

@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 from scipy.special import xlogy
 
-from covermap.core.arrays import Floats, refuse_rows
+from covermap.core.arrays import Bools, Floats, refuse_rows
 from covermap.core.errors import InputError, check_choice
 from covermap.core.state import storable
 from covermap.core.target import MOST_RECOVERIES, TargetKind
@@ -52,6 +52,10 @@ class Loss:
         if name == "tweedie" and not (isinstance(power, Real) and 1 <= power <= 2):
             raise InputError(f"The tweedie loss needs a power from 1 to 2; got {power!r}.")
         return cls(name, {"poisson": 1.0, "gamma": 2.0, "tweedie": float(power)}.get(name, 0.0))
+
+    def undefined(self, predictions: Floats) -> Bools:
+        """Where a prediction has no loss: a deviance needs it above zero."""
+        return (predictions <= 0) & bool(self.power)
 
     def check_outcomes(self, y: Floats) -> None:
         """Refuse outcomes at which the loss is not defined."""

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from covermap.comparison.bands import FEWEST_SHOWN, Bands
-from covermap.comparison.display import typed
+from covermap.comparison.axes import Axis
+from covermap.comparison.display import FEWEST_SHOWN, typed
 from covermap.comparison.embedding import axes_by_feature, embed
 from covermap.comparison.inputs import coded
 from covermap.core.arrays import Floats, Ints
+from covermap.core.bands import bands_of
 from covermap.core.errors import InputError, check_choice
 from covermap.core.features import Features, as_features
 from covermap.core.folds import sample
@@ -51,9 +52,9 @@ class WinnerMaps:
         """The winners in bands of each feature."""
         X, tables = self._features(X), []
         for name in X.encoder.names:
-            bands = Bands.of(X, name)
+            bands = bands_of(X, name)
             order, cells = self._tally(bands.codes)
-            levels = bands.table["level"].to_numpy()[order]
+            levels = np.array(bands.labels)[order]
             tables.append(cells.assign(feature=name, level=levels, order=order))
         return typed(pd.concat(tables) if tables else [], FEATURE_COLUMNS)
 
@@ -70,11 +71,11 @@ class WinnerMaps:
         if len(X.encoder.names) < 2:
             return typed([], GRID_COLUMNS)
         side = min(max(math.isqrt(len(X) // ROWS_PER_CELL), 3), 24)
-        across, up = (Bands.of(X, name, side) for name in names or self._telling_pair(X))
+        across, up = (Axis.of(X, name, side) for name in names or self._telling_pair(X))
         place, cells = self._tally(across.codes * len(up) + up.codes)
         axes = [
-            bands.table.assign(name=bands.name).iloc[at].add_prefix(prefix).reset_index(drop=True)
-            for bands, at, prefix in ((across, place // len(up), "x_"), (up, place % len(up), "y_"))
+            axis.table.assign(name=axis.name).iloc[at].add_prefix(prefix).reset_index(drop=True)
+            for axis, at, prefix in ((across, place // len(up), "x_"), (up, place % len(up), "y_"))
         ]
         return typed(pd.concat([*axes, cells], axis=1), GRID_COLUMNS)
 
@@ -126,7 +127,7 @@ class WinnerMaps:
             return [names[0] for names in place]
 
         def variation(name: str) -> float:
-            codes = Bands.of(X, name).codes
+            codes = bands_of(X, name).codes
             between = (self._totals(codes) ** 2 / np.bincount(codes).clip(1)).sum(axis=(1, 2))
             return round(float(between @ [0, 0, 0.1, 1]) / len(X), 9)  # expected winners lead
 

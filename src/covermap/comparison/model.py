@@ -29,7 +29,7 @@ from covermap.comparison.segments import Segment, locate
 from covermap.core.arrays import Floats, as_floats, check_fraction
 from covermap.core.conformal import rows_needed
 from covermap.core.errors import CovermapWarning, InputError, check_choice
-from covermap.core.features import Encoder, Features, as_features, as_frame
+from covermap.core.features import Encoder, Features, as_features, index_of
 from covermap.core.folds import split
 from covermap.core.state import storable
 from covermap.core.target import target_kind
@@ -84,14 +84,20 @@ class Comparison:
             routed_model, routed_prediction: The expected winner, or else the champion.
             candidate, bound, p_value: The model put up for the certificate, and the upper bound
                 on its score. It wins where bound < 0, which is where p_value <= alpha.
+
+        Under a deviance, a row with a prediction of zero or less has no winner.
         """
         X = as_features(X, self.encoder)
-        table = as_predictions(predictions, self.models, self.loss, X.index)
-        return self.winners(X, table, self.certificate(X, table))
+        table = as_predictions(predictions, self.models, X.index)
+        # Any equal stand-ins make a tie, and a tie is never certified.
+        comparable = np.where(self.loss.undefined(table).any(axis=0), 1.0, table)
+        return self.winners(X, table, self.certificate(X, comparable))
 
     def winners(self, X: Features, predictions: Floats, evidence: Evidence) -> pd.DataFrame:
         """The table of `predict`, from checked inputs and the certificate's evidence on them."""
         segment, expected = locate(self.confirmed, X)
+        undefined = self.loss.undefined(predictions).any(axis=0)
+        segment[undefined] = expected[undefined] = NOBODY
         routed = np.where(expected == NOBODY, CHAMPION, expected)
         columns = {
             "realised_winner": named(evidence.winner(self.alpha), self.models),
@@ -121,21 +127,32 @@ class Comparison:
         return as_html(self._sentences(), self.segments)
 
 
-def name_winners(comparison: Comparison | None, X: Any, predictions: Predictions) -> pd.DataFrame:
-    """`comparison.predict`. With no comparison, every row abstains and goes to the champion."""
-    if comparison is not None:
-        return comparison.predict(X, predictions)
-    index, champion = as_frame(X).index, next(iter(predictions))
-    nobody = named(np.full(len(index), NOBODY), [str(champion)])
-    columns = {
-        **dict.fromkeys(["realised_winner", "expected_winner", "segment"], nobody),
-        "routed_model": named(np.full(len(index), CHAMPION), [str(champion)]),
-        "routed_prediction": as_floats(repr(champion), predictions[champion], index),
-        "candidate": nobody,
-        "bound": np.nan,
-        "p_value": np.nan,
-    }
-    return pd.DataFrame(columns).set_axis(index)
+@storable("sole-model")
+@dataclass(frozen=True)
+class SoleModel:
+    """What stands in for a comparison where there is one model."""
+
+    champion: str
+
+    def predict(self, X: Any, predictions: Predictions) -> pd.DataFrame:
+        """The columns of `Comparison.predict`. Every row abstains and goes to the champion."""
+        index, names = index_of(X), [self.champion]
+        nobody = named(np.full(len(index), NOBODY), names)
+        columns = {
+            **dict.fromkeys(["realised_winner", "expected_winner", "segment"], nobody),
+            "routed_model": named(np.full(len(index), CHAMPION), names),
+            "routed_prediction": as_floats(self.champion, predictions[self.champion], index),
+            "candidate": nobody,
+            "bound": np.nan,
+            "p_value": np.nan,
+        }
+        return pd.DataFrame(columns).set_axis(index)
+
+
+def name_winners(
+    comparison: Comparison | SoleModel, X: Any, predictions: Predictions
+) -> pd.DataFrame:
+    return comparison.predict(X, predictions)
 
 
 def compare_models(

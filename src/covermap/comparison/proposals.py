@@ -1,6 +1,7 @@
 """Search some rows for segments where one model looks best. Other rows must confirm them."""
 
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from covermap.comparison.inputs import Observed
 from covermap.comparison.losses import Loss
 from covermap.comparison.mean_bounds import cluster_totals
+from covermap.comparison.segments import narrowed
 from covermap.core.arrays import Bools, Floats
 from covermap.core.features import Features
 from covermap.core.rules import Rule
@@ -55,6 +57,8 @@ def propose(rows: Observed, loss: Loss) -> list[tuple[Rule, int]]:
             break
         _, rule, model = max(options, key=lambda option: option[0])
         rule = _widened(rule, rows.X, left, signals[model])
+        tied = (rows.predictions == rows.predictions[model]).sum(axis=0) > 1
+        rule = _without_ties(rule, rows.X, left, tied, signals[model])
         found.append((rule, model))
         left &= ~rule.matches(rows.X.frame)
     return found
@@ -91,8 +95,22 @@ def _widened(rule: Rule, X: Features, left: Bools, rivals: list[_Signal]) -> Rul
     return rule
 
 
+def _without_ties(rule: Rule, X: Features, left: Bools, tied: Bools, rivals: list[_Signal]) -> Rule:
+    """The rule less the rows where a rival predicts the same, if a few words can part them."""
+    inside = left & rule.matches(X.frame)
+    ties = tied[inside]
+    if not 0 < ties.mean() < 1:
+        return rule
+    variance = np.full(len(ties), ties.var())
+    for part in find_rules(X.take(inside), ties.mean() - ties, variance, most=1):
+        kept = inside & part.matches(X.frame)
+        if min(rival.z(kept) for rival in rivals) > min(rival.z(inside) for rival in rivals):
+            return Rule(reduce(narrowed, part.conditions, rule.conditions))
+    return rule
+
+
 def _signal(rows: Observed, loss: Loss, ours: Floats, theirs: Floats) -> _Signal:
-    """The gain with large claims capped, and its variance among policies of like prediction."""
+    """The gain with large claims capped, and its variance among policies of like predictions."""
     step, luck = loss.factors(rows.y, ours, theirs)
     middle = (ours + theirs) / 2
     tail = LARGE_CLAIMS * min(float(np.mean(rows.y != 0)), 0.5)
@@ -103,8 +121,9 @@ def _signal(rows: Observed, loss: Loss, ours: Floats, theirs: Floats) -> _Signal
     capped += (luck - capped).sum() * loading / loading.sum()
 
     band = np.quantile(middle, np.arange(1, BANDS) / BANDS).searchsorted(middle)
-    squares = np.bincount(band, capped**2) / np.bincount(band).clip(1)
-    variance = step**2 * (0.8 * squares[band] + 0.2 * np.mean(capped**2))
+    band, weight = 2 * band + (step > 0), step**2 + 1e-300
+    squares = np.bincount(band, weight * capped**2) / np.bincount(band, weight).clip(1e-300)
+    variance = step**2 * (0.8 * squares[band] + 0.2 * np.average(capped**2, weights=weight))
     gain = -step * capped
     if noise := float(np.var(gain)) * len(gain):
         together = np.sum(cluster_totals(gain - gain.mean(), rows.clusters) ** 2)

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
 
+from covermap.assessment.binomial import proportions
 from covermap.comparison.certificate import Evidence
 from covermap.comparison.display import typed
 from covermap.comparison.inputs import NOBODY, of_model
-from covermap.comparison.mean_bounds import TWO_SIDED_95, cluster_totals
 from covermap.core.arrays import Bools, Floats, Ints
+from covermap.core.folds import repeated
 
 RATE_COLUMNS = {
     "rule": str,
@@ -59,6 +59,7 @@ def winner_rates(
 ) -> pd.DataFrame:
     """One row for each rule and α. A named model that only ties counts as a false winner."""
     closest, gains = sole_best(losses), losses[global_winner] - losses
+    repeats = repeated(clusters, np.arange(len(clusters)))
 
     def figures(winner: Ints) -> tuple[float, ...]:
         declared = winner != NOBODY
@@ -67,7 +68,7 @@ def winner_rates(
         return (
             declared.mean(),
             false.mean(),
-            *_share_bounds(false, clusters),
+            *np.ravel(proportions(false, repeats).bounds()),
             _mean(false[declared]),
             _mean(of_model(gains, winner)[declared]),
             _mean(np.asarray(found)),
@@ -85,14 +86,3 @@ def winner_rates(
 
 def _mean(values: Floats | Bools) -> float:
     return float(values.mean()) if len(values) else np.nan
-
-
-def _share_bounds(events: Bools, clusters: Ints) -> tuple[float, float]:
-    """Clopper–Pearson bounds, on as many independent rows as the clusters are worth."""
-    share, n = float(events.mean()), float(len(events))
-    if clusters.max() + 1 < n:
-        spread = float(np.sum(cluster_totals(events - share, clusters) ** 2)) / n**2
-        n = min(n, share * (1 - share) / spread) if spread else float(clusters.max() + 1)
-    hits, misses = share * n, (1 - share) * n
-    low = betaincinv(hits, misses + 1, TWO_SIDED_95) if hits else 0.0
-    return low, betaincinv(hits + 1, misses, 1 - TWO_SIDED_95) if misses else 1.0

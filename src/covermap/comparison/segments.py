@@ -35,7 +35,7 @@ class Segment:
             shared = {str(condition) for condition in conditions}
             rest = [condition for condition in other.conditions if str(condition) not in shared]
             if len(rest) == 1 and (opposite := _opposite(rest[0], X)):
-                conditions = _narrowed(conditions, opposite)
+                conditions = narrowed(conditions, opposite)
             else:
                 exceptions.append(Rule(rest))
         return cls(Rule(conditions), exceptions, model)
@@ -81,7 +81,7 @@ def _opposite(condition: Condition, X: Features) -> Condition | None:
     return opposite if np.array_equal(opposite.matches(X.frame), fails) else None
 
 
-def _narrowed(conditions: list[Condition], new: Condition) -> list[Condition]:
+def narrowed(conditions: list[Condition], new: Condition) -> list[Condition]:
     """The conditions and a new one, which absorbs any like it on the same feature."""
     kept = []
     for old in conditions:

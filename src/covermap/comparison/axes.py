@@ -1,4 +1,4 @@
-"""A feature cut into a few named bands, for maps."""
+"""A feature as one axis of a map: its cells, and how far each extends."""
 
 import math
 from dataclasses import dataclass
@@ -11,13 +11,10 @@ from covermap.core.arrays import Ints
 from covermap.core.features import Category, Features, Number
 from covermap.core.rules import InRange, round_edge
 
-FEWEST_SHOWN = 5  # a smaller group would describe single policies
-MOST_BANDS = 12
-
 
 @dataclass(frozen=True, eq=False)
-class Bands:
-    """Each row's band, and a table with each band's `level` and extent, `low` to `high`.
+class Axis:
+    """Each row's cell, and a table with each cell's `level` and extent, `low` to `high`.
 
     The extent of a category's level is its place, give or take a half. Missing has none.
     """
@@ -27,7 +24,7 @@ class Bands:
     table: pd.DataFrame
 
     @classmethod
-    def of(cls, X: Features, name: str, most: int = MOST_BANDS) -> "Bands":
+    def of(cls, X: Features, name: str, most: int) -> "Axis":
         feature = X.encoder[name]
         if isinstance(feature, Category):
             bins = X.bins[:, X.encoder.names.index(name)].astype(np.intp)
