@@ -19,6 +19,7 @@ from covermap.assessment.outcomes import Observed, Outcomes, as_bounds
 from covermap.assessment.result import CoverageAssessment
 from covermap.assessment.segments import find_segments, segment_table
 from covermap.assessment.slab import Slabs
+from covermap.assessment.suspects import suspicion
 from covermap.assessment.tables import named_groups
 from covermap.core.arrays import Floats, as_floats, check_fraction
 from covermap.core.errors import CovermapWarning, InputError, check_choice, name_rows
@@ -84,7 +85,10 @@ class Assessor:
         named = self.known if stand_in else fitted.X
         segments = find_segments(named, outcomes, self.confirming, alpha, self.seed)
         p_segments = min((segment.p_adjusted for segment in segments), default=1.0)
-        evidence = weigh_evidence(eta, outcomes.covered, alpha, observed.repeats, p_segments)
+        suspect = suspicion(named, outcomes, fitted.held_out, alpha, self.seed)
+        evidence = weigh_evidence(
+            eta, suspect, outcomes.covered, alpha, observed.repeats, p_segments
+        )
         segments = segments if evidence.p_under < SIGNIFICANCE else []
         model = CoverageModel(self.X.encoder, folds, [s.rule for s in segments], stand_in)
 

@@ -17,6 +17,7 @@ class Proportions:
 
     share: Floats
     size: Floats
+    discrete: bool = True  # unevenly weighted hits need no correction for continuity
 
     def bounds(self) -> tuple[Floats, Floats]:
         """Clopper and Pearson's."""
@@ -28,7 +29,9 @@ class Proportions:
     def p_below(self, target: float) -> Floats:
         """The chance of so few hits, were the true share the target."""
         hits, misses = self.share * self.size, (1 - self.share) * self.size
-        return np.where(misses > 0, betainc(np.maximum(misses, 1e-9), hits + 1, 1 - target), 1)
+        half = 0.0 if self.discrete else 0.5
+        tail = betainc(np.maximum(misses, 1e-9) + half, hits + 1 - half, 1 - target)
+        return np.where(misses > 0, tail, 1)
 
 
 def proportions(

@@ -15,8 +15,9 @@ SIGNIFICANCE = 1 - CONFIDENCE
 MATERIAL = 0.2  # of α: a fifth more misses than promised
 LEAST_ROWS = 800
 LEAST_EXPECTED_MISSES = 40
-# Three tests share the significance level: where eta_hat points, the whole book, and segments.
-AIMED, OVERALL, SEGMENTS = 0.55, 0.25, 0.2
+# Three tests share the significance level: the suspected rows, the whole book, and the segments.
+AIMED, OVERALL, SEGMENTS = 0.75, 0.15, 0.1
+SUSPECT_SHORTFALL = 3  # times α: the weight of the worst group's rows, beside eta_hat's shortfall
 DETECTED_SHARE, DETECTED_POWER = 0.1, 0.8
 
 
@@ -29,11 +30,17 @@ class Evidence:
 
 
 def weigh_evidence(
-    eta: Floats, covered: Bools, alpha: float, clusters: Ints | None, p_segments: float
+    eta: Floats,
+    suspicion: Floats,
+    covered: Bools,
+    alpha: float,
+    clusters: Ints | None,
+    p_segments: float,
 ) -> Evidence:
     """`p_segments` is the least adjusted p-value of a segment with a material shortfall."""
     target, overall = 1 - alpha, proportions(covered, clusters)
-    aimed = _aimed(covered, target - eta, clusters)
+    expected = np.maximum(target - eta, 0) + SUSPECT_SHORTFALL * alpha * suspicion
+    aimed = _aimed(covered, expected, clusters)
     shortfalls = [(aimed, AIMED), (overall, OVERALL)]
     p_under = min(1.0, p_segments / SEGMENTS, *(p.p_below(target)[0] / w for p, w in shortfalls))
     missed = Proportions(1 - overall.share, overall.size)
@@ -42,8 +49,8 @@ def weigh_evidence(
 
     size = float(overall.size[0])
     material = p_segments < SIGNIFICANCE or any(
-        p.share[0] <= target - MATERIAL * alpha and p.p_below(target)[0] < SIGNIFICANCE
-        for p, _ in shortfalls
+        p.share[0] <= target - MATERIAL * alpha and p.p_below(target)[0] < SIGNIFICANCE * w
+        for p, w in shortfalls
     )
     verdict: Verdict = "no material under-coverage found"
     if p_under < SIGNIFICANCE and material:
@@ -55,11 +62,11 @@ def weigh_evidence(
 
 
 def _aimed(hit: Bools, expected_shortfall: Floats, clusters: Ints | None) -> Proportions:
-    """The share of hits, with each row weighted by the shortfall that eta_hat expects of it."""
+    """The share of hits, with each row weighted by the shortfall expected of it."""
     rows = expected_shortfall > 0
     among = None if clusters is None else clusters[rows]
     found = proportions(hit[rows], among, weight=expected_shortfall[rows])
-    return Proportions(found.share, found.size / CROSS_FIT_INFLATION)
+    return Proportions(found.share, found.size / CROSS_FIT_INFLATION, discrete=False)
 
 
 def _detectable(size: float, alpha: float) -> float:

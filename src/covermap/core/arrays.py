@@ -40,9 +40,10 @@ def as_column(name: str, values: ArrayLike, index: pd.Index) -> pd.Series:
             f"{name} has the row labels of X in another order. Reorder it with "
             f".loc[X.index], or pass .to_numpy() to match rows by position."
         )
-    if len(values) != len(index):
-        raise InputError(f"{name} has {len(values):,} rows but X has {len(index):,}.")
-    return values
+    column: pd.Series = values
+    if len(column) != len(index):
+        raise InputError(f"{name} has {len(column):,} rows but X has {len(index):,}.")
+    return column
 
 
 def _reordered(labels: pd.Index, index: pd.Index) -> bool:

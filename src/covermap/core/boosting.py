@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from covermap.core.arrays import Floats, Ints
+from covermap.core.arrays import Bools, Floats, Ints
 from covermap.core.features import Category, Features
 from covermap.core.folds import sample, split
 from covermap.core.state import storable
@@ -50,6 +50,11 @@ class Trees:
         return np.asarray(self.booster.predict(bins, raw_score=True, num_threads=1))
 
 
+def held_out_rows(clusters: Ints, seed: int) -> Bools:
+    """The fifth of the clusters on which `boost` stops early."""
+    return np.asarray(split(clusters, [4, 1], seed) == 1)
+
+
 def boost(
     X: Features,
     target: Floats,
@@ -70,7 +75,7 @@ def boost(
     import lightgbm
 
     rows = sample(np.arange(len(X)), most_rows, seed)
-    held_out = split(rows if clusters is None else clusters[rows], [4, 1], seed) == 1
+    held_out = held_out_rows(rows if clusters is None else clusters[rows], seed)
     parameters = {**DEFAULTS, "seed": seed, **parameters}
     categories = [j for j, f in enumerate(X.encoder.features) if isinstance(f, Category)]
 

@@ -1,12 +1,13 @@
 """An estimated law of y given x: a mass at zero, then location, spread and skew."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from covermap.core.additive import Additive
 from covermap.core.arrays import Floats
+from covermap.core.boosting import Trees
 from covermap.core.families import Count, Family
 from covermap.core.features import Features, Number
 from covermap.core.state import storable
@@ -82,16 +83,21 @@ class Law:
     spread: Additive
     skew: Additive
     residual_law: ResidualLaw
+    refinements: dict[int, Trees] = field(default_factory=dict)  # by LOCATION or SPREAD
 
     def parameters(self, X: Features, point: Floats) -> Floats:
-        bins, guide = X.with_number(self.point_bins, point).bins, self.scale.guide(point)
-        nothing = np.zeros(len(point))
+        X, guide = X.with_number(self.point_bins, point), self.scale.guide(point)
+        bins, nothing = X.bins, np.zeros(len(point))
         chance = claim_chance(self.claim.predict(bins, guide)) if self.claim else nothing + 1
         size = guide if isinstance(self.family, Count) else guide - np.log(chance)
         location = self.location.predict(bins, size)
-        spread = self.spread.predict(bins, nothing).clip(*SPREAD_RANGE)
+        spread = self.spread.predict(bins, nothing)
         skew = self.skew.predict(bins, nothing).clip(-MOST_SKEW, MOST_SKEW)
-        return np.array([1 - chance, location, spread, skew]).T
+        parameters = np.array([1 - chance, location, spread, skew])
+        for which, trees in self.refinements.items():
+            parameters[which] += trees.predict(X)
+        parameters[SPREAD] = parameters[SPREAD].clip(*SPREAD_RANGE)
+        return parameters.T
 
     @property
     def counts(self) -> bool:

@@ -11,7 +11,18 @@ from covermap.core.arrays import Floats, Ints
 from covermap.core.families import TAIL, Count, Family, Gamma, Student
 from covermap.core.features import Features, Number, learn_number
 from covermap.core.folds import repeated, sample
-from covermap.core.law import POINT, SPREAD_RANGE, Law, ResidualLaw, Scale, bend, claim_chance
+from covermap.core.law import (
+    LOCATION,
+    POINT,
+    SPREAD,
+    SPREAD_RANGE,
+    Law,
+    ResidualLaw,
+    Scale,
+    bend,
+    claim_chance,
+)
+from covermap.core.refinement import refine
 from covermap.core.stepwise import Stepwise
 from covermap.core.target import target_kind
 from covermap.core.term_search import TermSearch
@@ -51,15 +62,23 @@ def fit_law(
         flat, normal = Additive(0.0, 0.0, [], []), ResidualLaw.learn(np.array([-1.0, 1.0]))
         return Law(scale, point_bins, Gamma(), claim, flat, flat, flat, normal)
     if len(body) < len(y):
-        search = TermSearch(X.take(body))
+        X = X.take(body)
+        search = TermSearch(X)
     data = _Body(search, y[body], guide[body], repeated(clusters, body))
     family: Family = Count() if kind == "count" else Student(False, FREEDOMS[1])
     if kind in ("cost", "severity"):
-        family = _pilot(X.take(body), data, seed)
+        family = _pilot(X, data, seed)
     family, location, spread = _fit_body(data, family, ROUNDS)
+    values = {LOCATION: location.value, SPREAD: spread.value.clip(*SPREAD_RANGE)}
+    refinements = {}
+    for which, scores in ((LOCATION, family.location_scores), (SPREAD, family.spread_scores)):
+        gradient, information = scores(data.y, *values.values())
+        step, weight = gradient / information, information / information.mean()
+        if trees := refine(X, step, gradient, data.clusters, seed, weight=weight, objective="l2"):
+            refinements[which], values[which] = trees, values[which] + trees.predict(X)
 
     shown = np.flatnonzero(data.y > 0) if kind == "count" else np.arange(len(body))
-    where = location.value[shown], spread.value[shown].clip(*SPREAD_RANGE)
+    where = values[LOCATION][shown], values[SPREAD][shown].clip(*SPREAD_RANGE)
     residuals = family.residual(data.y[shown], *where)
     if kind == "count":  # Spread each count over its step of the distribution function.
         low, high = ndtr(family.residual(data.y[shown] - 1, *where)), ndtr(residuals)
@@ -68,7 +87,15 @@ def fit_law(
     residual_law = ResidualLaw.learn(residuals)
     skew = _fit_skew(data, shown, residual_law.score(residuals))
     return Law(
-        scale, point_bins, family, claim, location.model(), spread.model(), skew, residual_law
+        scale,
+        point_bins,
+        family,
+        claim,
+        location.model(),
+        spread.model(),
+        skew,
+        residual_law,
+        refinements,
     )
 
 

@@ -15,6 +15,7 @@ FIXED = 2  # the intercept and the guide
 MOST_TERMS = 48
 MOST_MOVES = 14
 PARENTS = 4
+SWAP_COST = 2.0
 RIDGE = 0.25
 SHRINKAGE = 0.5  # a term at the threshold of entry keeps this much less of its size
 
@@ -139,7 +140,7 @@ class Stepwise:
 
 
 def _choose(gram: Floats, moment: Floats, costs: Floats, chosen: np.ndarray) -> Ints:
-    """Drop or add one column at a time, while that gains more z² than the column costs."""
+    """Drop, add or swap one column at a time, while that gains more z² than it costs."""
     for _ in range(MOST_MOVES):
         inside, outside = np.flatnonzero(chosen), np.flatnonzero(~chosen)
         rows = gram[inside]
@@ -152,11 +153,20 @@ def _choose(gram: Floats, moment: Floats, costs: Floats, chosen: np.ndarray) -> 
         if not len(outside) or len(inside) >= MOST_TERMS:
             break
         cross = rows[:, outside]
-        novelty = gram[outside, outside] - (cross * (inverse @ cross)).sum(axis=0)
-        gains = (moment[outside] - weights @ cross) ** 2 / novelty - costs[outside]
-        if gains.max() <= 0:
+        overlap = inverse @ cross
+        novelty = gram[outside, outside] - (cross * overlap).sum(axis=0)
+        entering = (moment[outside] - weights @ cross) / novelty
+        gains = entering**2 * novelty - costs[outside]
+        # What each term inside would still be worth beside each newcomer.
+        worth = (weights[:, None] - overlap * entering) ** 2
+        worth /= inverse.diagonal()[:, None] + overlap**2 / novelty
+        saved = (costs[inside, None] - SWAP_COST - worth)[FIXED:]
+        gains += saved.max(axis=0, initial=0)
+        if gains[best := gains.argmax()] <= 0:
             break
-        chosen[outside[gains.argmax()]] = True
+        chosen[outside[best]] = True
+        if saved[:, best].max(initial=0) > 0:
+            chosen[inside[FIXED + saved[:, best].argmax()]] = False
     return np.flatnonzero(chosen)
 
 

@@ -16,25 +16,31 @@ PRODUCT_COST = 9.0
 Candidate = tuple[Term, float]  # with the z² that it must reach
 
 
-class TermSearch:
-    """Scores every shape of every feature, alone and times the strongest terms so far."""
+class Histograms:
+    """Sums over the rows in each bin of each feature, as one sparse product."""
 
     def __init__(self, X: Features) -> None:
-        self.bins, self.features = X.bins, X.encoder.features
-        self.shapes = [shapes_of(feature) for feature in self.features]
-        self.starts = np.cumsum([0, *(feature.n_bins for feature in self.features)])
-        self.least_cost = LEAST_COST + 2 * np.log(len(self.features))
-        n, width = self.bins.shape
-        cells = np.add(self.bins, self.starts[:-1].astype(np.int32), order="C").ravel()
+        self.starts = np.cumsum([0, *(feature.n_bins for feature in X.encoder.features)])
+        n, width = X.bins.shape
+        cells = np.add(X.bins, self.starts[:-1].astype(np.int32), order="C").ravel()
         self.members = sparse.csc_array(
             (np.ones(n * width, np.float32), cells, np.arange(n + 1, dtype=np.int32) * width),
             shape=(self.starts[-1], n),
         )
 
-    def histograms(self, rows: list[Floats]) -> list[Floats]:
-        """For each feature, the sum of each of these vectors in each bin."""
-        sums = self.members @ np.stack(rows, axis=1, dtype=np.float32)
+    def __call__(self, vectors: list[Floats]) -> list[Floats]:
+        """For each feature, an array with a row for each bin and a column for each vector."""
+        sums = self.members @ np.stack(vectors, axis=1, dtype=np.float32)
         return np.split(sums.astype(float), self.starts[1:-1])
+
+
+class TermSearch:
+    """Scores every shape of every feature, alone and times the strongest terms so far."""
+
+    def __init__(self, X: Features) -> None:
+        self.bins, self.features, self.histograms = X.bins, X.encoder.features, Histograms(X)
+        self.shapes = [shapes_of(feature) for feature in self.features]
+        self.least_cost = LEAST_COST + 2 * np.log(len(self.features))
 
     def shortlist(
         self,
@@ -68,7 +74,7 @@ class TermSearch:
             for k, m in enumerate(margins[:, 1:].argmax(axis=0)):
                 parent, table = parents[k], shapes.tables[m]
                 margin = margins[m, k + 1] - PRODUCT_COST
-                if margin > -2 and j not in parent.features:
+                if margin > -PRODUCT_COST and j not in parent.features:
                     is_indicator = np.array_equal(table, shapes.squares[m])
                     for side in (table, 1 - table, table - 0.5) if is_indicator else (table,):
                         found.append((margin, parent.times(j, side), costs[m] + PRODUCT_COST))

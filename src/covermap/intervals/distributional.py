@@ -1,15 +1,22 @@
 """Intervals read off an estimated law of y given x, and then conformalised."""
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
-from covermap.core.arrays import Floats, Ints
+from covermap.core.arrays import Bools, Floats, Ints
+from covermap.core.boosting import Trees
 from covermap.core.conformal import conformal_quantile, rows_needed
+from covermap.core.families import TAIL
+from covermap.core.features import Features
+from covermap.core.folds import sample
 from covermap.core.law import ZERO
 from covermap.core.law_fitting import fit_law
+from covermap.core.refinement import MOST_ROWS, refine
 from covermap.intervals.method import Method, Pair, Policies, register_method
 
 BELOW, ABOVE, STEP, LAW = 0, 1, 2, slice(3, None)
 MOST_STEP = 0.4  # of α: the shortfall accepted so as not to overshoot by a whole count
+LEAST_MISSES = 100
 TINY = 1e-300
 
 
@@ -25,9 +32,49 @@ class Distributional(Method):
         X, everyone = policies.binned(), np.arange(len(y))
         self.encoder = X.encoder
         self.law = fit_law(X, y, policies.point, clusters, everyone, seed=self.design.seed)
+        self.shifts: dict[tuple[float, int], Trees] = {}
+        if not self.law.counts:
+            self._fit_shifts(X, y, policies.point, clusters)
+
+    def _fit_shifts(self, X: Features, y: Floats, point: Floats, clusters: Ints) -> None:
+        """Where the law's shape is wrong, learn how far to move each budget, in normal scores."""
+        rows = sample(np.arange(len(y)), MOST_ROWS, self.design.seed)
+        X, y, point, clusters = X.take(rows), y[rows], point[rows], clusters[rows]
+        law, X = self.law.parameters(X, point), X.with_number(self.law.point_bins, point)
+        tails = {BELOW: 1 - self.law.above(law, y), ABOVE: self.law.at_least(law, y)}
+        for alpha in self.design.alphas:
+            budgets = self._budgets(law, alpha)
+            for side, tail in tails.items():
+                used = np.flatnonzero(_movable(budgets, side))
+                budget = budgets[used, side]
+                if budget.sum() < LEAST_MISSES:
+                    continue
+                excess = ndtri(tail[used].clip(TAIL, 1 - TAIL)) - ndtri(budget)
+                level = float(budget.mean())
+                trees = refine(
+                    X.take(used),
+                    excess,
+                    level - (excess < 0),
+                    clusters[used],
+                    self.design.seed,
+                    objective="quantile",
+                    alpha=level,
+                    min_data_in_leaf=int(8 / level),
+                )
+                if trees:
+                    self.shifts[alpha, side] = trees
 
     def prepare(self, policies: Policies, alpha: float) -> Floats:
-        law = self.law.parameters(policies.binned(self.encoder), policies.point)
+        X = policies.binned(self.encoder)
+        prepared = self._budgets(self.law.parameters(X, policies.point), alpha)
+        for side in (BELOW, ABOVE):
+            if trees := self.shifts.get((alpha, side)):
+                shift = trees.predict(X.with_number(self.law.point_bins, policies.point))
+                moved = ndtr(ndtri(prepared[:, side]) + shift)
+                prepared[:, side] = np.where(_movable(prepared, side), moved, prepared[:, side])
+        return prepared
+
+    def _budgets(self, law: Floats, alpha: float) -> Floats:
         below = np.where(self.design.upper_only | (law[:, ZERO] >= alpha / 2), 0, alpha / 2)
         spent = below
         if self.law.counts:
@@ -67,3 +114,9 @@ class Distributional(Method):
         elif len(free) < len(scores):
             q = max(q, 1.0)
         return max(q, 1.0) if self.law.counts else q
+
+
+def _movable(prepared: Floats, side: int) -> Bools:
+    """A bound at or near zero is set by the chance of a claim, not by the law's shape."""
+    budget, claim = prepared[:, side], 1 - prepared[:, LAW][:, ZERO]
+    return np.asarray((budget > 0) & (claim > 2 * budget))

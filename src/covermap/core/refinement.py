@@ -1,0 +1,49 @@
+"""Boosted trees for what a sparse additive model missed, kept only where they clearly help."""
+
+from typing import Any
+
+import numpy as np
+
+from covermap.core.arrays import Floats, Ints
+from covermap.core.boosting import Trees, boost, held_out_rows
+from covermap.core.features import Features
+from covermap.core.folds import sample
+
+LEAST_ROWS, MOST_ROWS = 3_000, 60_000
+LEAST_Z = 3.0
+
+
+def refine(
+    X: Features,
+    target: Floats,
+    gradient: Floats,
+    clusters: Ints | None,
+    seed: int,
+    *,
+    weight: Floats | None = None,
+    **parameters: Any,
+) -> Trees | None:
+    """Trees fitted from zero, or None unless they agree with the gradient on held-out rows.
+
+    `gradient` is the direction in which each row's loss falls, at zero.
+    """
+    if len(X) < LEAST_ROWS:
+        return None
+    rows = sample(np.arange(len(X)), MOST_ROWS, seed)
+    X, ids = X.take(rows), rows if clusters is None else clusters[rows]
+    trees = boost(
+        X,
+        target[rows],
+        weight=None if weight is None else weight[rows],
+        clusters=ids,
+        seed=seed,
+        rounds=200,
+        patience=8,
+        boost_from_average=False,
+        **({"learning_rate": 0.15, "num_leaves": 12, "min_data_in_leaf": 80} | parameters),
+    )
+    held_out = held_out_rows(ids, seed)
+    agreement = np.bincount(
+        ids[held_out], trees.predict(X.take(held_out)) * gradient[rows][held_out]
+    )
+    return trees if agreement.sum() > LEAST_Z * np.sqrt(agreement @ agreement) else None
