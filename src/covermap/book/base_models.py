@@ -1,6 +1,7 @@
 """The models under review: the user's own predictions, or LightGBM and a GLM."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from covermap.core.additive import Additive
 from covermap.core.arrays import Floats, Ints
 from covermap.core.boosting import Trees, boost
 from covermap.core.errors import InputError
-from covermap.core.features import Encoder, Features
+from covermap.core.features import Category, Encoder, Features
 from covermap.core.folds import sample, split
 from covermap.core.parallel import parallel_map
 from covermap.core.state import storable
@@ -22,11 +23,14 @@ FITTED_NAMES = ["lightgbm", "glm"]
 FOLDS = 3
 MOST_ROWS = 250_000
 BLOCK_ROWS = 50_000
+MOST_LEVELS = 100
 CAPPED_SHARE = 0.005
 LARGEST_LOG_RELATIVITY = 12.0
 OBJECTIVES = {"cost": "tweedie", "severity": "gamma", "count": "poisson", "real": "l2"}
-BOOSTING = {
+BOOSTING: dict[str, Any] = {
     "learning_rate": 0.15,
+    "num_leaves": 6,
+    "lambda_l2": 100.0,
     "cat_smooth": 50.0,
     "cat_l2": 50.0,
     "poisson_max_delta_step": 0.1,
@@ -39,16 +43,16 @@ STREAM = 7_002
 class _Model:
     """The rate for a typical exposure is centre + scale × (the score, or its exponential)."""
 
-    learner: Trees | Additive
+    additive: Additive
+    trees: Trees | None
     has_log_link: bool
     centre: float
     scale: float
 
     def rate(self, X: Features) -> Floats:
-        if isinstance(self.learner, Trees):
-            score = self.learner.predict(X)
-        else:
-            score = self.learner.predict(X.bins, np.zeros(len(X)))
+        score = self.additive.predict(X.bins, np.zeros(len(X)))
+        if self.trees:
+            score += self.trees.predict(X)
         if self.has_log_link:
             score = np.exp(score.clip(-LARGEST_LOG_RELATIVITY, LARGEST_LOG_RELATIVITY))
         return self.centre + self.scale * score
@@ -68,6 +72,10 @@ class BaseModels:
     def fitted(self) -> bool:
         return bool(self.models)
 
+    def rates(self, X: Features) -> Floats:
+        """A row for each model: its outcomes at the typical exposure."""
+        return np.array([model.rate(X) for model in self.models])
+
     def predict(self, X: pd.DataFrame, exposure: Floats | None = None) -> dict[str, Floats]:
         """Each model's expected outcome for these rows."""
         if self.encoder is None:
@@ -77,7 +85,7 @@ class BaseModels:
         features = self.encoder.encode(X)
         weight = _relative(exposure, self.typical_exposure, len(X))
         blocks = np.array_split(np.arange(len(X)), len(X) // BLOCK_ROWS + 1)
-        rates = parallel_map(lambda b: [m.rate(features.take(b)) for m in self.models], blocks)
+        rates = parallel_map(lambda block: self.rates(features.take(block)), blocks)
         return dict(zip(self.names, np.hstack(rates) * weight, strict=True))
 
 
@@ -96,30 +104,26 @@ def fit_base_models(table: pd.DataFrame, schema: BookSchema, *, seed: int = 0) -
     training = _Training.of(rows_of(table, "training"), schema, seed)
     folds = split(training.clusters, [1] * FOLDS, [seed, STREAM])
 
-    def fit(task: tuple[str, int]) -> tuple[_Model, Floats]:
-        name, fold = task
-        model, held_out = training.fit(name, np.flatnonzero(folds != fold)), folds == fold
-        return model, model.rate(training.X.take(held_out)) * training.weight[held_out]
+    def fit(fold: int) -> tuple[BaseModels, Floats]:
+        models = training.fit(np.flatnonzero(folds != fold))
+        return models, models.rates(training.X.take(folds == fold))
 
-    # No row is in fold -1, so those models learn from all.
-    tasks = [(name, fold) for name in FITTED_NAMES for fold in range(-1, FOLDS)]
-    results = dict(zip(tasks, parallel_map(fit, tasks), strict=True))
-    models = training.bundle([results[name, -1][0] for name in FITTED_NAMES])
+    # No row is in fold -1, so its models learn from all.
+    (models, _), *by_fold = parallel_map(fit, range(-1, FOLDS))
     is_training = (table["part"] == "training").to_numpy()
     others = Rows(table, np.flatnonzero(~is_training))
-    columns = {}
-    for name, predictions in models.predict(others.X, others.exposure).items():
-        column = columns[PREDICTION + name] = np.empty(len(table))
-        column[~is_training] = predictions
-        for fold in range(FOLDS):
-            column[np.flatnonzero(is_training)[folds == fold]] = results[name, fold][1]
+    totals = np.empty((len(FITTED_NAMES), len(table)))
+    totals[:, ~is_training] = list(models.predict(others.X, others.exposure).values())
+    for fold, (_, rates) in enumerate(by_fold):
+        held_out = folds == fold
+        totals[:, np.flatnonzero(is_training)[held_out]] = rates * training.weight[held_out]
+    columns = {PREDICTION + name: own for name, own in zip(FITTED_NAMES, totals, strict=True)}
     return PredictedBook(table.assign(**columns), models)
 
 
 def refit_base_models(rows: Rows, schema: BookSchema, *, seed: int = 0) -> BaseModels:
     """LightGBM and the GLM, fitted on just these rows."""
-    training, everyone = _Training.of(rows, schema, seed), np.arange(len(rows))
-    return training.bundle(parallel_map(lambda name: training.fit(name, everyone), FITTED_NAMES))
+    return _Training.of(rows, schema, seed).fit(np.arange(len(rows)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,35 +151,54 @@ class _Training:
         X = Encoder.learn(frame).encode(frame)
         return cls(X, rows.y, weight, clusters, typical, schema.kind, seed)
 
-    def bundle(self, models: list[_Model]) -> BaseModels:
-        return BaseModels(FITTED_NAMES, models, self.X.encoder, self.typical_exposure)
-
-    def fit(self, name: str, places: Ints) -> _Model:
-        """Fit outcome per exposure, weighted by exposure, and balance the total."""
-        if self.kind != "real" and not np.any(self.y[places] > 0):
-            places = np.arange(len(self.y))  # the book's only claim lies in the fold held out
+    def fit(self, places: Ints) -> BaseModels:
+        """Fit outcome per exposure, weighted by exposure, and balance the totals."""
+        is_real = self.kind == "real"
+        if not is_real and not np.any(self.y[places] > 0):
+            places = np.arange(len(self.y))  # the book's only claims lie in the fold held out
         overall = self.y[places].sum() / self.weight[places].sum()
         places = sample(places, MOST_ROWS, [self.seed, STREAM])
         X, y, weight = self.X.take(places), self.y[places], self.weight[places]
-        if self.kind == "real":
+        if is_real:
             centre, scale = overall, np.sqrt(np.mean((y - overall * weight) ** 2 / weight)) or 1.0
         else:
             y = _attritional(y)
             centre, scale = 0.0, y.sum() / weight.sum()
-        rate, power = (y / weight - centre) / scale, TWEEDIE_POWER[self.kind]
-        learner: Trees | Additive
-        if name == "glm":
-            learner = fit_glm(X, rate, weight, power)
-        else:
-            settings = {"objective": OBJECTIVES[self.kind], "seed": self.seed, **BOOSTING}
-            learner = boost(X, rate, weight=weight, clusters=self.clusters[places], **settings)
-        model = _Model(learner, self.kind != "real", float(centre), float(scale))
+        rate = (y / weight - centre) / scale
+        glm = fit_glm(X, rate, weight, TWEEDIE_POWER[self.kind])
+        learners = [self._boost(X, rate, weight, self.clusters[places], glm), (glm, None)]
         some = sample(np.arange(len(X)), BLOCK_ROWS, self.seed)
-        fitted = np.average(model.rate(X.take(some)), weights=weight[some])
-        if self.kind == "real":
-            return replace(model, centre=float(centre + overall - fitted))
-        # Where recoveries outweigh the claims, the claims alone keep the predictions positive.
-        return replace(model, scale=float(scale * (overall if overall > 0 else scale) / fitted))
+
+        def balanced(additive: Additive, trees: Trees | None) -> _Model:
+            model = _Model(additive, trees, not is_real, float(centre), float(scale))
+            fitted = np.average(model.rate(X.take(some)), weights=weight[some])
+            if is_real:
+                return replace(model, centre=float(centre + overall - fitted))
+            # Where recoveries outweigh the claims, the claims alone keep predictions positive.
+            return replace(model, scale=float(scale * (overall if overall > 0 else scale) / fitted))
+
+        models = [balanced(*learner) for learner in learners]
+        return BaseModels(FITTED_NAMES, models, X.encoder, self.typical_exposure)
+
+    def _boost(
+        self, X: Features, rate: Floats, weight: Floats, clusters: Ints, glm: Additive
+    ) -> tuple[Additive, Trees]:
+        """Trees overfit a factor with hundreds of levels, so they take its effect from the GLM."""
+        is_wide = [isinstance(f, Category) and f.n_bins > MOST_LEVELS for f in X.encoder.features]
+        terms = [term for term, wide in zip(glm.terms, is_wide, strict=True) if wide]
+        start = Additive(0.0, 0.0, terms, [1.0] * len(terms))
+        trees = boost(
+            X,
+            rate,
+            weight=weight,
+            offset=start.predict(X.bins, np.zeros(len(X))),
+            clusters=clusters,
+            seed=self.seed,
+            objective=OBJECTIVES[self.kind],
+            feature_contri=[0.0 if wide else 1.0 for wide in is_wide],
+            **BOOSTING,
+        )
+        return start, trees
 
 
 def _attritional(y: Floats) -> Floats:

@@ -29,6 +29,7 @@ EXPOSURE = r"expo|expos|exposure|earned years|policy years|vehicle years|year fr
 ID = r"id|idpol|uid|policy|(policy|pol|customer|client|claim) ?(no|nr|num|number|ref|id)|.* id"
 CODE = r"code|postcode|zip|postal|zipcode|region|area|zone|territory|district|class|type|make"
 PREDICTION = r"pred|predicted|prediction|fitted|expected|premium|price|glm|gbm"
+BOUND = r"(.* )?(lower|upper)( bound)?|(lower|upper) .*|lo|hi"
 PART = r"split|fold|part|sample|trained on|is train|train|holdout"
 START = r"start|inception|effective|accident|acc|loss|occurrence"
 KINDS = {
@@ -134,6 +135,7 @@ def _guess_roles(X: pd.DataFrame, y: np.ndarray, guess: _Guess) -> None:
             "it looks like an identifier": name in ids or is_counter or has_own_levels,
             "it looks like a split; see split.column": _is(PART, name) and levels <= 10,
             "it looks like a prediction": kind == "number" and _is_prediction(name, column, y),
+            "it looks like an end of an interval; see book.intervals": _is(BOUND, name),
             f"the limit is {MOST_FEATURES} features": len(guess.features) == MOST_FEATURES,
         }
         if why := next((why for why, holds in reasons.items() if holds), None):

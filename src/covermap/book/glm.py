@@ -91,10 +91,10 @@ def fit_glm(X: Features, rate: Floats, weight: Floats, power: float) -> Additive
             else:
                 shift = (actuals.sum() - fits.sum() - sizes @ change) / sizes.sum()
                 fitted += weight * (change + shift).take(bins)
-            intercept += shift
+            intercept += float(shift)
             size = np.sqrt(sizes @ (change + shift) ** 2 / sizes.sum())
-            largest_change = max(largest_change, size)
+            largest_change = max(largest_change, float(size))
         if largest_change < TOLERANCE:
             break
     terms = [Term((j,), (effect.table,)) for j, effect in enumerate(effects)]
-    return Additive(float(intercept), 0.0, terms, [1.0] * len(terms))
+    return Additive(intercept, 0.0, terms, [1.0] * len(terms))

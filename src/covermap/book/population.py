@@ -61,7 +61,10 @@ def detect_drift(prepared: pd.DataFrame) -> Drift:
         sentence = "Drift was not tested: it needs book.date, and rows from different dates."
     elif drifted:
         named = ", ".join(drifted[:5]) + (f" and {len(drifted) - 5} more" * (len(drifted) > 5))
-        sentence = f"There is drift between {between} ({named}), so the guarantee is in doubt."
+        sentence = (
+            f"There is drift between {between} ({named}), so the coverage guarantee is in doubt "
+            f"for new policies."
+        )
     else:
         sentence = f"No material drift was found between {between}."
     return Drift(table, bool(drifted), sentence)

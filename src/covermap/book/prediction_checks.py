@@ -31,14 +31,13 @@ def check_predictions(rows: Rows, schema: BookSchema, basis_is_stated: bool) -> 
         if rows.exposure is not None and (
             other := _other_basis(point, rows.y, rows.exposure, schema.predictions_are_rates)
         ):
-            doubt = f"The predictions in {name!r} look like {other}s, and were not read as such."
             if not basis_is_stated:
                 raise InputError(
                     f"The predictions in {name!r} look like rates: they do not grow with "
                     f"{schema.exposure!r}, and the outcomes do. Set book.prediction_basis to rate "
                     f"if they are per unit of exposure, or else to total."
                 )
-            notes.append(f"{doubt} Check book.prediction_basis.")
+            notes.append(f"The predictions in {name!r} look like {other}s: check their basis.")
         if not 1 / NOTABLE_RATIO < ratio < NOTABLE_RATIO:
             notes.append(f"{found}.")
         if not_positive := int(np.sum(point <= 0)):

@@ -1,5 +1,6 @@
 """Match the settings' column names to the book's, and refuse roles that contradict each other."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -41,7 +42,7 @@ class Roles:
 
 
 def find_roles(raw: pd.DataFrame, book: BookSettings, split: SplitSettings) -> Roles:
-    named = {
+    named: dict[str, Iterable[str | None]] = {
         "book.target": [book.target],
         "book.features": book.features,
         "book.groups": book.groups,

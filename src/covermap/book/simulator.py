@@ -1,10 +1,12 @@
 """A simulated UK motor book, whose true law of claim cost is known.
 
-A policy has a Poisson number of claims with gamma costs. Two things are planted in it:
-- Young men have fewer, larger claims than their expected cost suggests, so scores that take the
-  spread from the prediction alone under-cover them.
-- Powerful cars cost more only in cities, which a main-effects GLM cannot follow; and cost varies
-  smoothly with mileage, value and many vehicle makes, which trees follow only roughly.
+A policy has a Poisson number of claims with gamma costs. Three things are planted in it:
+- Young men's claims are both frequent and large, so scores that take the spread from the
+  prediction alone under-cover them.
+- In private use, large cars claim more in towns and small cars in the country. Trees follow that,
+  and a main-effects GLM cannot.
+- In business use, frequency depends on the trade. Each trade has too few policies for a tree to
+  split on, and enough for a credibility-weighted GLM.
 """
 
 from dataclasses import dataclass
@@ -25,7 +27,8 @@ FEATURES = [
     "vehicle_age",
     "annual_mileage",
     "no_claims_years",
-    "occupation",
+    "use",
+    "trade",
 ]
 REGIONS = {
     "London": (0.13, 0.30),
@@ -40,7 +43,7 @@ REGIONS = {
     "Wales": (0.05, -0.15),
     "Scotland": (0.09, -0.25),
 }  # share of the book, and log relativity
-OCCUPATIONS = 60
+TRADES = 95
 YOUNG = 26
 SHAPE = 3.0
 STREAM = 7_003
@@ -78,8 +81,10 @@ class Truth:
         return self.cdf(upper, rows) - np.where(np.asarray(lower) > 0, self.cdf(lower, rows), 0)
 
     def draw(self, seed: int) -> Floats:
-        """A fresh outcome for every row."""
-        random = np.random.default_rng([seed, STREAM, 1])
+        """A fresh outcome for every row, independent of the book's own."""
+        return self._outcomes(np.random.default_rng([seed, STREAM, 1]))
+
+    def _outcomes(self, random: np.random.Generator) -> Floats:
         return random.gamma(SHAPE * random.poisson(self.frequency), self.severity / SHAPE)
 
 
@@ -109,7 +114,7 @@ def simulate_book(n: int = 50_000, *, seed: int = 0) -> SimulatedBook:
     truth = _truth(policies)
     # Mileage is missing at random, after it has had its effect.
     policies.loc[random.random(n) < 0.02, "annual_mileage"] = np.nan
-    return SimulatedBook(policies.assign(claim_cost=truth.draw(seed).round(2)), truth)
+    return SimulatedBook(policies.assign(claim_cost=truth._outcomes(random).round(2)), truth)
 
 
 def _policies(n: int, random: np.random.Generator) -> pd.DataFrame:
@@ -120,39 +125,47 @@ def _policies(n: int, random: np.random.Generator) -> pd.DataFrame:
     older = YOUNG + (60 * random.beta(1.5, 2.4, n)).astype(int)
     age = np.where(is_young, random.integers(17, YOUNG, n), older)
     days = np.where(random.random(n) < 0.8, 365, random.integers(30, 365, n))
+    is_business = (random.random(n) < 0.11) & ~is_young
+    trade = np.where(is_business, random.integers(1, TRADES + 1, n), 0)
+    trades = ["no trade", *(f"trade {code:02d}" for code in range(1, TRADES + 1))]
+    is_male = random.random(n) < np.where(is_business, 0.9, 0.45)
     return pd.DataFrame(
         {
             "policy_id": np.arange(1, n + 1),
             "start_date": np.datetime64("2024-01-01", "s") + random.integers(0, 731, n) * 86_400,
             "exposure": (days / 365).round(4),
             "age": age,
-            "sex": choose(["female", "male"]),
+            "sex": pd.Categorical.from_codes(is_male.astype(int), pd.Index(["female", "male"])),
             "region": choose(list(REGIONS), [share for share, _ in REGIONS.values()]),
-            "area": choose(["city", "town", "rural"], [0.35, 0.4, 0.25]),
+            "area": choose(["urban", "rural"]),
             "vehicle_group": 1 + (50 * random.beta(1.8, 2.4, n)).astype(int),
             "vehicle_age": random.gamma(2.5, 3, n).clip(max=25).astype(int),
             "annual_mileage": random.lognormal(8.9, 0.45, n).round(-2),
             "no_claims_years": np.minimum(age - 17, random.integers(0, 14, n)).clip(max=9),
-            "occupation": choose([f"class {code:02d}" for code in range(1, OCCUPATIONS + 1)]),
+            "use": pd.Categorical.from_codes(
+                is_business.astype(int), pd.Index(["private", "business"])
+            ),
+            "trade": pd.Categorical.from_codes(trade, pd.Index(trades)),
         }
     )
 
 
-def _truth(policies: pd.DataFrame) -> Truth:
-    p = policies
-    by_region = np.array([effect for _, effect in REGIONS.values()])
-    by_occupation = 0.45 * np.sin(2.4 * np.arange(OCCUPATIONS))
-    log_frequency = (
-        -0.75
-        + 0.5 * np.exp((17 - p["age"]) / 10)
-        + by_region[p["region"].cat.codes]
-        + by_occupation[p["occupation"].cat.codes]
-        + 0.5 * np.log(p["annual_mileage"] / 7_500)
-        - 0.05 * p["no_claims_years"]
-        - 0.02 * p["vehicle_age"]
-        + 1.1 * ((p["area"] == "city") & (p["vehicle_group"] > 30))
-    )
-    severity = 900 * np.exp(0.008 * (p["vehicle_group"] - 20))
+def _truth(p: pd.DataFrame) -> Truth:
     is_young_man = (p["age"] < YOUNG) & (p["sex"] == "male")
-    frequency = p["exposure"] * np.exp(log_frequency) * np.where(is_young_man, 0.8, 1)
-    return Truth(frequency.to_numpy(), (severity * np.where(is_young_man, 3.0, 1)).to_numpy())
+    is_out_of_place = (p["area"] == "urban") == (p["vehicle_group"] > 20)
+    by_region = np.array([effect for _, effect in REGIONS.values()])
+    by_trade = np.r_[0, 2.2 + 1.6 * np.sin(2.4 * np.arange(TRADES))]
+    log_frequency = (
+        np.log(0.08)
+        + 0.6 * np.exp((17 - p["age"]) / 10)
+        + 1.0 * is_young_man
+        + by_region[p["region"].cat.codes]
+        + by_trade[p["trade"].cat.codes]
+        + 0.4 * np.log(p["annual_mileage"] / 7_500)
+        - 0.03 * (p["no_claims_years"] - 5)
+        - 0.02 * (p["vehicle_age"] - 7)
+        + np.where((p["use"] == "private") & ~is_young_man, np.where(is_out_of_place, 0.5, -0.9), 0)
+    )
+    by_driver = np.select([is_young_man, p["use"] == "business"], [3_500, 400], 1_000)
+    severity = by_driver * np.exp(0.008 * (p["vehicle_group"] - 20))
+    return Truth((p["exposure"] * np.exp(log_frequency)).to_numpy(), severity.to_numpy())
