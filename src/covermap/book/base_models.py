@@ -24,6 +24,7 @@ FOLDS = 3
 MOST_ROWS = 250_000
 BLOCK_ROWS = 50_000
 MOST_LEVELS = 100
+FEWEST_CLAIMANTS = 12
 CAPPED_SHARE = 0.005
 LARGEST_LOG_RELATIVITY = 12.0
 OBJECTIVES = {"cost": "tweedie", "severity": "gamma", "count": "poisson", "real": "l2"}
@@ -182,11 +183,13 @@ class _Training:
 
     def _boost(
         self, X: Features, rate: Floats, weight: Floats, clusters: Ints, glm: Additive
-    ) -> tuple[Additive, Trees]:
+    ) -> tuple[Additive, Trees | None]:
         """Trees overfit a factor with hundreds of levels, so they take its effect from the GLM."""
         is_wide = [isinstance(f, Category) and f.n_bins > MOST_LEVELS for f in X.encoder.features]
         terms = [term for term, wide in zip(glm.terms, is_wide, strict=True) if wide]
         start = Additive(0.0, 0.0, terms, [1.0] * len(terms))
+        if self.kind != "real" and len(np.unique(clusters[rate > 0])) < FEWEST_CLAIMANTS:
+            return start, None
         trees = boost(
             X,
             rate,

@@ -201,4 +201,4 @@ def read_words(name: str, column: pd.Series, meanings: dict[str, list[str]]) -> 
     meant = {level: known.get(name_key(level)) for level in column.cat.categories}
     if unknown := [level for level, meaning in meant.items() if meaning is None]:
         raise InputError(f"Column {name!r} holds {unknown[0]!r}. Use {', '.join(meanings)}.")
-    return column.map(meant).astype(pd.CategoricalDtype(list(meanings)))
+    return pd.Series(pd.Categorical(column.map(meant).astype(object), list(meanings)))

@@ -121,7 +121,8 @@ def read_excel(path: Path, reading: ReadingSettings) -> pd.DataFrame:
             if reading.sheet:
                 check_choice("book.reading.sheet", reading.sheet, names)
                 names = [reading.sheet]
-            name, sheet = _data_sheet({name: workbook.get_sheet_by_name(name) for name in names})
+            sheets = {n: workbook.get_sheet_by_name(n, load_merged_cells=False) for n in names}
+            name, sheet = _data_sheet(sheets)
             check_shape(sheet.height, sheet.width)
             grid = sheet.to_python()
     except CalamineError as error:
