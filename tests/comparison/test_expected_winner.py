@@ -50,6 +50,15 @@ def test_each_model_is_named_where_it_is_right(claims):
     assert segments.rival_actual_over_expected.to_numpy() == pytest.approx(2, abs=0.3)
 
 
+def test_a_broad_winner_does_not_swallow_a_pocket_that_it_loses(crossing):
+    book = crossing(20_000)
+    pocket = ((book.X.x0 > 0.6) & (book.X.x1 > 0.6)).to_numpy()
+    book.predictions.update(a=book.mean + 0.4 * pocket, b=book.mean + 0.4 * ~pocket)
+    found = winners(book, loss="squared")[1].expected_winner
+    assert (found[pocket] == "b").mean() > 0.8
+    assert (found[~pocket] == "a").mean() > 0.95
+
+
 def test_no_winner_is_named_where_the_models_agree(claims):
     book = claims(40_000, a=lambda X: np.where(X.region == "north", 0.4, 1), b=1)
     fitted, found = winners(book)
@@ -105,6 +114,7 @@ def test_a_carved_segment_is_what_earlier_rules_leave_in_few_words(claims):
     north = Rule([InLevels(region, [region.levels.index("north") + 1])])
     cases = {
         "30 <= age < 60": (adult, [young]),
+        "age < 30": (adult, [Rule([InRange(X.encoder["age"], 30, 70)])]),
         "age >= 60": (Rule([]), [young, adult]),
         "age < 30 and region in {(missing), east, south}": (young, [north]),
         "all policies, except (value >= 9000)": (Rule([]), [dear]),  # some values are missing

@@ -12,7 +12,6 @@ from covermap.comparison.model import (
     SoleModel,
     check_localiser,
     compare_models,
-    name_winners,
 )
 
 __all__ = [
@@ -28,7 +27,6 @@ __all__ = [
     "compare_models",
     "double_lift",
     "evaluate_comparison",
-    "name_winners",
     "no_evaluation",
     "split_squared_loss",
     "suited_loss",

@@ -177,7 +177,7 @@ def _sentences(summary: dict[str, Any], segments: pd.DataFrame) -> list[str]:
         )
     wrong = f", and {summary['wrong_among_declared']:.0%} of those calls were wrong"
     sentences.append(
-        f"A model is certified as closest to the next outcome on {summary['selection_rate']:.0%} "
+        f"A model is certified as closest to the next outcome on {summary['selection_rate']:.1%} "
         f"of test policies{wrong if summary['selection_rate'] else ''}. That is no advice on price."
     )
     return sentences

@@ -26,6 +26,7 @@ FEATURE_COLUMNS = {"feature": str, "level": str, "order": int, **_CELL}
 GRID_COLUMNS = {f"{a}_{name}": kind for a in "xy" for name, kind in _AXIS.items()} | _CELL
 LONGITUDE, LATITUDE = ("long", "lon", "lng", "longitude"), ("lat", "latitude")
 ROWS_PER_CELL = 50
+MOST_CELLS_A_SIDE = 16
 ROWS_AT_ONCE = 10_000
 
 
@@ -70,7 +71,7 @@ class WinnerMaps:
             check_choice("feature to map by", name, X.encoder.names)
         if len(X.encoder.names) < 2:
             return typed([], GRID_COLUMNS)
-        side = min(max(math.isqrt(len(X) // ROWS_PER_CELL), 3), 24)
+        side = min(max(math.isqrt(len(X) // ROWS_PER_CELL), 3), MOST_CELLS_A_SIDE)
         across, up = (Axis.of(X, name, side) for name in names or self._telling_pair(X))
         place, cells = self._tally(across.codes * len(up) + up.codes)
         axes = [

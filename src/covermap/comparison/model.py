@@ -149,12 +149,6 @@ class SoleModel:
         return pd.DataFrame(columns).set_axis(index)
 
 
-def name_winners(
-    comparison: Comparison | SoleModel, X: Any, predictions: Predictions
-) -> pd.DataFrame:
-    return comparison.predict(X, predictions)
-
-
 def compare_models(
     X: Any,
     y: ArrayLike,

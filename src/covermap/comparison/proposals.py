@@ -1,6 +1,6 @@
 """Search some rows for segments where one model looks best. Other rows must confirm them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations
 
@@ -19,7 +19,6 @@ MOST_SEGMENTS = 8
 LARGE_CLAIMS = 0.02
 BANDS = 8
 LEAST_Z = 1.5
-Z_KEPT = 0.8
 CONDITION_COST = 6.0  # in z², to rank rules that came from different searches
 
 
@@ -29,9 +28,19 @@ class _Signal:
 
     gain: Floats
     variance: Floats
+    uncapped: Floats
 
     def z(self, rows: Bools) -> float:
-        return float(self.gain[rows].sum() / np.sqrt(self.variance[rows].sum() + 1e-300))
+        """A gain that rests on a few claims is weighed against their own size."""
+        gain = self.gain[rows]
+        return float(gain.sum() / np.sqrt(max(self.variance[rows].sum(), gain @ gain, 1e-300)))
+
+
+@dataclass(frozen=True)
+class _Option:
+    value: float
+    rule: Rule
+    model: int
 
 
 def propose(rows: Observed, loss: Loss) -> list[tuple[Rule, int]]:
@@ -41,27 +50,40 @@ def propose(rows: Observed, loss: Loss) -> list[tuple[Rule, int]]:
     for ours, theirs in combinations(models, 2):
         signal = _signal(rows, loss, rows.predictions[ours], rows.predictions[theirs])
         signals[ours].append(signal)
-        signals[theirs].append(_Signal(-signal.gain, signal.variance))
+        signals[theirs].append(_Signal(-signal.gain, signal.variance, -signal.uncapped))
 
     found: list[tuple[Rule, int]] = []
     left = np.ones(len(rows), bool)
     while len(found) < MOST_SEGMENTS and left.any():
-        options = []
-        for model, rivals in enumerate(signals):
-            for rule in _rules_to_try(rows, left, rivals):
-                inside = left & rule.matches(rows.X.frame)
-                z = min(rival.z(inside) for rival in rivals)
-                if z > LEAST_Z:
-                    options.append((z**2 - CONDITION_COST * len(rule.conditions), rule, model))
-        if not options:
+        if not (best := _best(rows, left, dict(enumerate(signals)))):
             break
-        _, rule, model = max(options, key=lambda option: option[0])
-        rule = _widened(rule, rows.X, left, signals[model])
+        rule, model = _widened(best.rule, rows.X, left, signals[best.model]), best.model
+        # A broad winner must not swallow a pocket that another model wins, so that goes first.
+        others = {other: rivals for other, rivals in enumerate(signals) if other != model}
+        pocket = _best(rows, left & rule.matches(rows.X.frame), others)
+        if pocket and pocket.value > CONDITION_COST:
+            nested = Rule(reduce(narrowed, pocket.rule.conditions, rule.conditions))
+            rule, model = _widened(nested, rows.X, left, signals[pocket.model]), pocket.model
         tied = (rows.predictions == rows.predictions[model]).sum(axis=0) > 1
         rule = _without_ties(rule, rows.X, left, tied, signals[model])
         found.append((rule, model))
         left &= ~rule.matches(rows.X.frame)
     return found
+
+
+def _best(rows: Observed, among: Bools, signals: dict[int, list[_Signal]]) -> _Option | None:
+    """The most convincing rule among these rows, for any of these models."""
+    options = []
+    for model, rivals in signals.items():
+        for rule in _rules_to_try(rows, among, rivals):
+            z = _least_z(rivals, among & rule.matches(rows.X.frame))
+            if z > LEAST_Z:
+                options.append(_Option(z**2 - CONDITION_COST * len(rule.conditions), rule, model))
+    return max(options, key=lambda option: option.value, default=None)
+
+
+def _least_z(rivals: list[_Signal], rows: Bools) -> float:
+    return min(rival.z(rows) for rival in rivals)
 
 
 def _rules_to_try(rows: Observed, left: Bools, rivals: list[_Signal]) -> list[Rule]:
@@ -73,6 +95,9 @@ def _rules_to_try(rows: Observed, left: Bools, rivals: list[_Signal]) -> list[Ru
         variance = np.sum([np.sqrt(rival.variance[left]) for rival in rivals[:count]], axis=0) ** 2
         if variance.any():
             rules += find_rules(X, gain, variance, most=1) if X.encoder.features else [Rule([])]
+        if gain.sum() < 0 < variance.sum():
+            # Where a model loses overall, no first condition shows a win: seek its best part.
+            rules += find_rules(X, gain - variance * gain.sum() / variance.sum(), variance, most=1)
     return rules
 
 
@@ -85,14 +110,17 @@ def _widened(rule: Rule, X: Features, left: Bools, rivals: list[_Signal]) -> Rul
     for dropped in rule.conditions:
         wider = Rule([condition for condition in rule.conditions if condition is not dropped])
         added = left & wider.matches(X.frame) & ~inside
-        if not added.any() or all(
-            rival.z(added) > 0
-            and rival.z(inside | added) > Z_KEPT * rival.z(inside)
-            and not find_rules(X.take(added), -rival.gain[added], rival.variance[added], most=1)
-            for rival in rivals
-        ):
+        if not added.any() or all(_belong(added, inside, rival) for rival in rivals):
             return _widened(wider, X, left, rivals)
     return rule
+
+
+def _belong(added: Bools, inside: Bools, rival: _Signal) -> bool:
+    """Whether rows lean the winner's way, or hardly count and do not clearly lean the other."""
+    kept = rival.z(inside | added) / max(rival.z(inside), LEAST_Z)
+    # The cap falls hardest on rows of small prediction, so it is not held against them.
+    lean = max(rival.z(added), replace(rival, gain=rival.uncapped).z(added))
+    return (lean > 0 and kept > 0.8) or (lean > -2.5 and kept > 0.97)
 
 
 def _without_ties(rule: Rule, X: Features, left: Bools, tied: Bools, rivals: list[_Signal]) -> Rule:
@@ -104,7 +132,7 @@ def _without_ties(rule: Rule, X: Features, left: Bools, tied: Bools, rivals: lis
     variance = np.full(len(ties), ties.var())
     for part in find_rules(X.take(inside), ties.mean() - ties, variance, most=1):
         kept = inside & part.matches(X.frame)
-        if min(rival.z(kept) for rival in rivals) > min(rival.z(inside) for rival in rivals):
+        if _least_z(rivals, kept) > _least_z(rivals, inside):
             return Rule(reduce(narrowed, part.conditions, rule.conditions))
     return rule
 
@@ -129,4 +157,4 @@ def _signal(rows: Observed, loss: Loss, ours: Floats, theirs: Floats) -> _Signal
         together = np.sum(cluster_totals(gain - gain.mean(), rows.clusters) ** 2)
         variance *= max(together / noise, 1)
     # Rows where the models agree count against a rule, so that it names no winner for them.
-    return _Signal(gain, np.where(step == 0, variance.mean(), variance))
+    return _Signal(gain, np.where(step == 0, variance.mean(), variance), -step * luck)

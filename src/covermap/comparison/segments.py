@@ -34,7 +34,7 @@ class Segment:
                 continue
             shared = {str(condition) for condition in conditions}
             rest = [condition for condition in other.conditions if str(condition) not in shared]
-            if len(rest) == 1 and (opposite := _opposite(rest[0], X)):
+            if len(rest) == 1 and (opposite := _opposite(rest[0], X, Rule(conditions))):
                 conditions = narrowed(conditions, opposite)
             else:
                 exceptions.append(Rule(rest))
@@ -59,26 +59,21 @@ def locate(segments: list[Segment], X: Features) -> tuple[Ints, Ints]:
     return place, np.array([*(segment.model for segment in segments), NOBODY])[place]
 
 
-def _opposite(condition: Condition, X: Features) -> Condition | None:
-    """One condition that holds on just those rows where this one fails, if there is one."""
-    fails = ~condition.matches(X.frame)
-    opposite: Condition
-    if isinstance(condition, InLevels):
-        feature = condition.feature
+def _opposite(condition: Condition, X: Features, within: Rule) -> Condition | None:
+    """One condition that holds on just those of a rule's rows where this one fails, if any does."""
+    inside, feature = within.matches(X.frame), condition.feature
+    fails = inside & ~condition.matches(X.frame)
+    options: list[Condition]
+    if isinstance(condition, InRange):
+        sides = (-math.inf, condition.low), (condition.high, math.inf)
+        options = [InRange(condition.feature, low, high) for low, high in sides if low < high]
+    elif isinstance(feature, Category):
         bins = np.unique(X.bins[fails, X.encoder.names.index(feature.name)]).tolist()
-        if not isinstance(feature, Category):
-            opposite = InRange(feature, -math.inf, math.inf)
-        elif 0 < len(bins) <= MOST_LEVELS_NAMED and feature.n_bins - 1 not in bins:
-            opposite = InLevels(feature, bins)
-        else:
-            return None
-    elif condition.low == -math.inf and condition.high < math.inf:
-        opposite = InRange(condition.feature, condition.high, math.inf)
-    elif condition.low > -math.inf:
-        opposite = InRange(condition.feature, -math.inf, condition.low)
+        nameable = 0 < len(bins) <= MOST_LEVELS_NAMED and feature.n_bins - 1 not in bins
+        options = [InLevels(feature, bins)] if nameable else []
     else:
-        return None
-    return opposite if np.array_equal(opposite.matches(X.frame), fails) else None
+        options = [InRange(feature, -math.inf, math.inf)]
+    return next((o for o in options if np.array_equal(inside & o.matches(X.frame), fails)), None)
 
 
 def narrowed(conditions: list[Condition], new: Condition) -> list[Condition]:
