@@ -20,7 +20,7 @@ _CONNECT_SECONDS = 10
 def computing(settings: ComputeSettings, method_modules: list[str]) -> Iterator[None]:
     """Apply the settings for the length of a run."""
     with ExitStack() as stack:
-        # A sum that BLAS spreads over threads rounds differently, so results would follow the cores.
+        # A sum that BLAS spreads over threads rounds differently with their number.
         stack.enter_context(threadpool_limits(1, "blas"))
         stack.enter_context(_variable("OPENBLAS_NUM_THREADS", "1"))
         if settings.cores:

@@ -136,7 +136,12 @@ class QuoteRun(CurrentRun):
     """New policies under a finished refresh, with that refresh's settings."""
 
     def __init__(
-        self, catalog: CatalogProtocol, wanted_id: str, refresh: Run, pipeline: Pipeline, file: str
+        self,
+        catalog: CatalogProtocol,
+        wanted_id: str,
+        refresh: Run,
+        pipeline: Pipeline,
+        file: str | None,
     ) -> None:
         record = {
             "kind": "quote",

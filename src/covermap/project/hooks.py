@@ -122,7 +122,7 @@ class RunHooks:
         stored, typed = refresh.manifest["settings"], self.context.config_loader.runtime_params
         check_quote_settings(pipelines["__default__"], refresh, self.settings, typed)
         import_methods(catalog, stored["calibration"]["method_modules"], self.project_path)
-        file = prepare_new_policies(catalog["new_policies"], self.parameters)
+        file = prepare_new_policies(catalog["new_policies"], self.context.config_loader)
         return QuoteRun(catalog, run_id, refresh, pipeline, file)
 
     def _show_latest(self, catalog: CatalogProtocol) -> None:

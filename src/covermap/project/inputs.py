@@ -11,7 +11,6 @@ from covermap.book import BookSettings
 from covermap.core.errors import InputError, check_choice
 from covermap.intervals import METHODS
 from covermap.project.config import ConfigLoader
-from covermap.project.parameters import Parameters
 from covermap.runs.datasets import FittedDataset
 from covermap.runs.sources import BookDataset, NewPoliciesDataset
 
@@ -20,9 +19,7 @@ def check_book_named(raw_book: Any, book: BookSettings, config: ConfigLoader) ->
     """A book and its columns are named together or not at all: neither falls back on the demo."""
     if config.given_paths.get("quotes_path"):
         raise InputError("A refresh does not read quotes_path. Add --pipelines quote.")
-    asked = config.given_paths.get("book_path")
-    if asked and config["globals"]["book_path"] not in config["catalog"]["raw_book"].values():
-        raise InputError(f"The catalog entry raw_book would be read, not {asked}. Drop either.")
+    _check_path_is_read(raw_book, "raw_book", "book_path", config)
     if isinstance(raw_book, BookDataset) and raw_book.filepath is None:
         if book.names_columns:
             raise InputError(
@@ -33,6 +30,14 @@ def check_book_named(raw_book: Any, book: BookSettings, config: ConfigLoader) ->
             "A book is named, but not its columns. Set book.target and book.features in the "
             "environment's parameters.yml; `covermap init` drafts them."
         )
+
+
+def _check_path_is_read(dataset: Any, entry: str, setting: str, config: ConfigLoader) -> None:
+    """Refuse a path from the command line that the user's own catalog entry would ignore."""
+    asked = config.given_paths.get(setting)
+    replaced = not isinstance(dataset, BookDataset | NewPoliciesDataset)
+    if asked and replaced and config["globals"][setting] not in config["catalog"][entry].values():
+        raise InputError(f"The catalog entry {entry} would be read, not {asked}. Drop either.")
 
 
 def import_methods(catalog: CatalogProtocol, modules: list[str], project_path: Path) -> None:
@@ -57,11 +62,13 @@ def check_method_names(methods: list[str] | None) -> None:
         check_choice("method", method, METHODS)
 
 
-def prepare_new_policies(dataset: Any, now: Parameters) -> str | None:
-    """Tell the dataset how to read. Gives its file, unless a catalog entry has replaced it."""
+def prepare_new_policies(dataset: Any, config: ConfigLoader) -> str | None:
+    """Tell the dataset how to read. Gives quotes_path, unless a catalog entry has replaced it."""
+    _check_path_is_read(dataset, "new_policies", "quotes_path", config)
     if not isinstance(dataset, NewPoliciesDataset):
         return None
     if dataset.filepath is None:
         raise InputError("Name the policies to quote: --params quotes_path=FILE.")
-    dataset.reading, dataset.batch_rows = now.book.reading, now.compute.quote_batch_rows
-    return dataset.filepath
+    dataset.reading = config.parameters.book.reading
+    dataset.batch_rows = config.parameters.compute.quote_batch_rows
+    return config["globals"]["quotes_path"]

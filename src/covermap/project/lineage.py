@@ -24,7 +24,7 @@ def changed_settings(nodes: list[Node], parent: Run, settings: dict[str, Any]) -
 
 
 def _flatten(settings: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         # Models are compared in order, because the first is the champion.
         if isinstance(value, dict) and key != "predictions":
@@ -43,7 +43,8 @@ def check_upstream(
     if changes := changed_settings(upstream.nodes, parent, settings):
         raise InputError(
             f"This partial run would build on run {parent.run_id}, but settings of earlier steps "
-            f"have changed since ({'; '.join(changes.values())}). Make a whole run, or restore them."
+            f"have changed since ({'; '.join(changes.values())}). Make a whole run, or restore "
+            f"them."
         )
 
 

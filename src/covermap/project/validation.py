@@ -36,7 +36,7 @@ def _explain(model: type[BaseModel], fault: Any) -> str:
 
 
 def _suggestion(model: type[BaseModel], path: list[str]) -> str:
-    """The right place for a misplaced key; else the nearest key, looking beside it first."""
+    """The right place for a misplaced key; else the nearest key, in its own group if there."""
     *group, key = path
     other = Parameters if model is Globals else Globals
     if not group and key in other.model_fields:
@@ -44,11 +44,9 @@ def _suggestion(model: type[BaseModel], path: list[str]) -> str:
     known = list(_paths(model))
     beside = [last for *above, last in known if _fits(above, group)]
     elsewhere = {path[-1]: ".".join(path) for path in [*known, *_paths(other)] if "*" not in path}
-    beside_paths = {name: ".".join([*group, name]) for name in beside}
-    for options, cutoff in ((elsewhere, 1.0), (beside_paths, 0.6), (elsewhere, 0.6)):
-        if close := get_close_matches(key.lower(), options, n=1, cutoff=cutoff):
-            return f"Did you mean {(beside_paths | options)[close[0]]!r}?"
-    return suggest(key, beside)
+    options = elsewhere | {name: ".".join([*group, name]) for name in beside}
+    close = get_close_matches(key.lower(), options, n=1)
+    return f"Did you mean {options[close[0]]!r}?" if close else suggest(key, beside)
 
 
 def _fits(pattern: list[str], path: list[str]) -> bool:

@@ -13,6 +13,7 @@ from covermap.core.errors import InputError, check_choice
 from covermap.core.features import Encoder
 from covermap.core.target import TWEEDIE_POWER
 from covermap.intervals import METHODS, IntervalPredictor, unsuitable_methods
+from covermap.pipelines.binned import binned_rows
 from covermap.pipelines.by_method import for_each, merge_notes, stack, stack_rows, unstack_rows
 from covermap.pipelines.calibration.settings import CalibrationSettings
 
@@ -28,11 +29,10 @@ def fit_methods(
     seed: int,
 ) -> tuple[Predictors, pd.DataFrame]:
     power = TWEEDIE_POWER[schema.kind] if settings.power is None else settings.power
-    everyone, training = rows_of(prepared), rows_of(prepared, "training")
+    everyone, (training, X) = rows_of(prepared), binned_rows(prepared, bins, "training")
     wanted = list(dict.fromkeys(settings.methods or METHODS))
     left_out = unsuitable_methods(everyone.y, everyone.point, methods=wanted, power=power)
     _check_names(training, wanted, left_out, settings)
-    X = bins.encode(training.X_with_groups)
 
     def fit(method: str) -> IntervalPredictor:
         predictor = IntervalPredictor(
@@ -65,8 +65,7 @@ def _check_names(
 def calibrate_methods(
     prepared: pd.DataFrame, bins: Encoder, fitted: Predictors
 ) -> tuple[Predictors, list[dict[str, Any]]]:
-    pool = rows_of(prepared, "calibration")
-    X = bins.encode(pool.X_with_groups)
+    pool, X = binned_rows(prepared, bins, "calibration")
     calibrated = for_each(
         fitted, lambda method: copy(fitted[method]).calibrate(X, pool.y, pool.point)
     )
@@ -77,8 +76,7 @@ def predict_intervals(
     prepared: pd.DataFrame, bins: Encoder, calibrated: Predictors, alpha: float
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The test rows' intervals at 1 − α, the user's own among them, and those at further levels."""
-    test = rows_of(prepared, "test")
-    X = bins.encode(test.X_with_groups)
+    test, X = binned_rows(prepared, bins, "test")
 
     def table(rows: Any, lower: Any, upper: Any, **level: Any) -> pd.DataFrame:
         ends = {"lower": np.asarray(lower), "point": test.point[rows], "upper": np.asarray(upper)}

@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from covermap.book import rows_of
 from covermap.core.features import Encoder
 from covermap.intervals import IntervalPredictor
+from covermap.pipelines.binned import binned_rows
 from covermap.pipelines.cc_select.settings import SelectionSettings
 from covermap.selection import cc_select
 
@@ -20,9 +20,9 @@ def choose_method(
     gamma: float,
     seed: int,
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any], IntervalPredictor]:
-    pool = rows_of(prepared, "calibration")
+    pool, X = binned_rows(prepared, bins, "calibration")
     choice = cc_select(
-        bins.encode(pool.X_with_groups),
+        X,
         pool.y,
         pool.point,
         methods=list(fitted.values()),

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from covermap.assessment import Assessor
-from covermap.book import rows_of
 from covermap.core.features import Encoder
+from covermap.pipelines.binned import binned_rows
 from covermap.pipelines.by_method import for_each, merge_notes, stack, stack_rows, unstack_rows
 from covermap.pipelines.cvi_assessment.settings import AssessmentSettings
 
@@ -22,9 +22,9 @@ def assess_methods(
     gamma: float,
     seed: int,
 ) -> dict[str, Any]:
-    test, by_method = rows_of(prepared, "test"), unstack_rows(intervals)
+    (test, X), by_method = binned_rows(prepared, bins, "test"), unstack_rows(intervals)
     assessor = Assessor(
-        bins.encode(test.X),
+        X,
         test.y,
         point=test.point,
         groups=test.groups,

@@ -7,6 +7,7 @@ import pandas as pd
 from covermap import book
 from covermap.book import BookSchema, BookSettings, SplitSettings
 from covermap.core.features import Encoder
+from covermap.pipelines.binned import add_bins
 
 
 def clean(raw: pd.DataFrame, roles: BookSettings, split: SplitSettings) -> dict[str, Any]:
@@ -30,14 +31,9 @@ def split(
 
 def predict(
     clean_book: pd.DataFrame, parts: pd.DataFrame, schema: BookSchema, seed: int
-) -> tuple[pd.DataFrame, book.BaseModels]:
+) -> tuple[pd.DataFrame, Encoder, book.BaseModels]:
     fitted = book.fit_base_models(clean_book.assign(part=parts["part"]), schema, seed=seed)
-    return fitted.table, fitted.models
-
-
-def bin_features(prepared: pd.DataFrame) -> Encoder:
-    """Bins come from the features alone, so all rows may inform them."""
-    return Encoder.learn(book.rows_of(prepared).X)
+    return *add_bins(fitted.table), fitted.models
 
 
 def diagnose(prepared: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

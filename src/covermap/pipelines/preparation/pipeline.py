@@ -28,10 +28,9 @@ def create_pipeline() -> Pipeline:
             Node(
                 nodes.predict,
                 ["clean_book", "book_parts", "book_schema", "params:seed"],
-                ["prepared_book", "base_models"],
+                ["prepared_book", "feature_bins", "base_models"],
                 name="fit_or_take_the_base_models",
             ),
-            Node(nodes.bin_features, "prepared_book", "feature_bins", name="bin_the_features"),
             Node(
                 nodes.diagnose,
                 "prepared_book",

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from joblib import cpu_count
 
 from covermap.assessment.model import CoverageModel
 from covermap.book import BaseModels, BookSchema, ReadingSettings, Rows, prepare_policies
-from covermap.comparison import name_winners
+from covermap.comparison import Comparison, SoleModel
 from covermap.core.conformal import exact
 from covermap.core.errors import InputError
 from covermap.core.features import Encoder, Features
@@ -38,7 +37,7 @@ class Quoter:
     never_missing: list[str]
     predictor: IntervalPredictor
     coverage: CoverageModel
-    comparison: Any
+    comparison: Comparison | SoleModel
     reading: ReadingSettings
 
     def quote(self, batch: pd.DataFrame, first_row: int) -> pd.DataFrame:
@@ -56,7 +55,7 @@ class Quoter:
         X = self.bins.encode(rows.X_with_groups)
         interval = self.predictor.predict(X, rows.point)
         coverage = self.coverage.predict(X, interval["lower"], interval["upper"], rows.point)
-        winners = name_winners(self.comparison, X, rows.predictions)
+        winners = self.comparison.predict(X, rows.predictions)
         basis = {
             "level": float(1 - exact(self.predictor.alpha)),
             "method": self.predictor.method,
@@ -102,7 +101,7 @@ def quote_policies(
     quality: pd.DataFrame,
     predictor: IntervalPredictor,
     coverage_models: dict[str, CoverageModel],
-    comparison: Any,
+    comparison: Comparison | SoleModel,
     reading: ReadingSettings,
 ) -> Iterator[pd.DataFrame]:
     """The quotes in pieces, which are made as the dataset writes them.

@@ -1,0 +1,134 @@
+"""A finished refresh, applied to new policies."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+
+def quote(space, policies=None, params="", path="new.csv"):
+    if policies is not None:
+        policies.to_csv(space.root / path, index=False)
+    space.command(f"run --env mybook --pipelines quote --params quotes_path={path},{params}")
+    return space.latest(kind="quote")["quotes"]
+
+
+def test_a_test_row_is_quoted_as_the_refresh_saw_it(workspace, refresh):
+    quotes = quote(workspace, workspace.read().drop(columns="amount"))
+    chosen = f"method == {refresh['selection']['best']!r}"
+    seen = refresh["intervals"].query(chosen).set_index("row")
+    further = refresh["intervals_at_further_levels"].query(chosen).set_index("row")
+    tested, ends = quotes.set_index("row").loc[seen.index], ["lower", "point", "upper"]
+    assert_frame_equal(tested[ends], seen[ends], check_index_type=False)
+    assert tested["upper_95"].tolist() == further["upper"].tolist()
+    winners = ["realised_winner", "expected_winner", "routed_prediction"]
+    assert_frame_equal(tested[winners], refresh["winner_map"].set_index("row")[winners])
+    assert set(quotes["interval_model"]) == {"current"}
+    assert quotes["eta_hat"].between(0.5, 1).all()
+    assert not quotes["unfamiliar"].any()
+
+
+def test_quotes_are_a_run_of_their_own(workspace, refresh):
+    quotes = quote(workspace, path="next_month.csv")
+    assert quotes["id"].tolist() == workspace.read("next_month.csv")["policy_id"].tolist()
+    assert workspace.latest(kind="quote").manifest["refresh"] == refresh.run_id
+    assert workspace.latest().run_id == refresh.run_id
+    listed = workspace.command("runs").splitlines()
+    assert refresh["headline"]["method"] in listed[0]
+    assert "Quoted 60 of 60 policies" in listed[1]
+
+
+def test_a_row_gets_one_answer_in_any_batch_order_or_format(workspace):
+    policies = workspace.read("next_month.csv").head(8).astype({"age": "Int64"})
+    policies.loc[2, "age"] = None
+    policies.loc[5, "expo"] = 0
+    together = quote(workspace, policies).drop(columns="row")
+    backwards = quote(workspace, policies.iloc[::-1, ::-1]).drop(columns="row")
+    assert_frame_equal(backwards[::-1].reset_index(drop=True), together, check_exact=True)
+
+    (workspace.root / "folder").mkdir()
+    policies[:3].to_parquet(workspace.root / "folder/part-0.parquet")
+    policies[3:].to_parquet(workspace.root / "folder/part-1.parquet")
+    alone = quote(workspace, params="compute.quote_batch_rows=1", path="folder")
+    assert alone["row"].tolist() == list(range(8))
+    assert_frame_equal(alone.drop(columns="row"), together, check_exact=True)
+
+
+def test_what_the_book_never_had_is_flagged_and_no_row_is_dropped(workspace):
+    policies = workspace.read("next_month.csv").head(5).assign(expo=0.8)
+    policies.loc[0, "region"] = "Atlantis"
+    policies.loc[1, ["age", "vehicle_group"]] = 104, 99
+    policies.loc[2, "sex"] = None
+    policies.loc[3, "expo"] = -1
+    quotes = quote(workspace, policies)
+    flagged = quotes["unfamiliar_features"].fillna("").tolist()
+    assert flagged == ["region", "age, vehicle_group", "sex", "", ""]
+    assert quotes["not_quoted"].notna().tolist() == [False, False, False, True, False]
+    assert quotes["upper"].isna().tolist() == [False, False, False, True, False]
+
+
+def test_quotes_say_who_is_in_an_under_covered_segment(fresh):
+    fresh.command("run --env mybook --params calibration.methods=[pearson_weighted]")
+    quotes, age = quote(fresh, path="next_month.csv"), fresh.read("next_month.csv")["age"]
+    assert quotes["under_covered"][age < 28].all()
+    assert not quotes["under_covered"][age > 32].any()
+    assert quotes["coverage_segment"].notna().equals(quotes["under_covered"].astype(bool))
+    assert quotes["eta_hat"][age < 28].mean() < 0.75 < 0.9 < quotes["eta_hat"][age > 32].mean()
+    assert (quotes["routed_model"][age < 28] == "proposed").mean() > 0.5
+    assert set(quotes["routed_model"][age > 60]) == {"current"}
+    routed = np.where(quotes["routed_model"] == "proposed", "price_v8", "price_v7")
+    prices = fresh.read("next_month.csv")
+    assert quotes["routed_prediction"].tolist() == [prices.at[i, c] for i, c in enumerate(routed)]
+
+
+def test_the_fitted_models_quote_too(demo, tmp_path):
+    from covermap.book import simulate_book
+
+    space = demo.copy_to(tmp_path)
+    simulate_book(5_000, seed=0).table.to_parquet(space.root / "all.parquet")
+    space.command("run --pipelines quote --params quotes_path=all.parquet")
+    chosen = f"method == {space.latest()['selection']['best']!r}"
+    seen = space.latest()["intervals"].query(chosen)
+    quoted = space.latest(kind="quote")["quotes"].loc[seen["row"]]
+    assert quoted["upper"].tolist() == pytest.approx(seen["upper"].tolist(), rel=1e-12)
+
+
+def test_batches_are_read_only_as_they_are_written(refresh, refreshed):
+    from covermap.book import ReadingSettings
+    from covermap.pipeline_registry import register_pipelines
+
+    read = []
+
+    def endless():
+        while True:
+            read.append(1)
+            yield refreshed.read("next_month.csv")
+
+    [node] = register_pipelines()["quote"].nodes
+    given = {"new_policies": endless(), "params:book.reading": ReadingSettings()}
+    pieces = node.run({name: given.get(name) or refresh[name] for name in node.inputs})["quotes"]
+    first = pd.concat([next(pieces), next(pieces)])
+    assert first["row"].tolist() == list(range(120))
+    assert len(read) <= 8
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda policies: policies.drop(columns="region"), "'region'"),
+        (lambda policies: policies.drop(columns="price_v7"), "'price_v7'"),
+        (lambda policies: policies.head(0), "no rows"),
+    ],
+)
+def test_policies_that_cannot_be_quoted_are_an_error(workspace, change, message):
+    change(workspace.read("next_month.csv")).to_csv(workspace.root / "new.csv", index=False)
+    line = "run --env mybook --pipelines quote --params quotes_path=new.csv"
+    assert message in workspace.command(line, status=1)
+    assert not list(workspace.root.glob("data/**/quotes.parquet/*/*"))
+
+
+def test_a_quote_needs_a_file_and_takes_its_level_from_the_refresh(workspace):
+    line = "run --env mybook --pipelines quote"
+    assert "quotes_path=FILE" in workspace.command(line, status=1)
+    output = workspace.command(f"{line} --params quotes_path=next_month.csv,alpha=0.01", status=1)
+    assert "alpha: 0.1 -> 0.01" in output
