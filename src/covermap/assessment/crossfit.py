@@ -61,7 +61,7 @@ class CrossFit:
         self.clusters, point_bins = clusters, learn_number(POINT, point)
         self.X = X.with_number(point_bins, point)
         fold = split(clusters, [1] * FOLDS, seed)
-        self.held_out = [np.flatnonzero(fold == k) for k in range(FOLDS)]
+        self.held_out: list[Ints] = [np.flatnonzero(fold == k) for k in range(FOLDS)]
         others = [np.flatnonzero(fold != k) for k in range(FOLDS)]
         self.correcting = [sample(rows, MOST_CORRECTING_ROWS, seed) for rows in others]
 
@@ -112,9 +112,12 @@ class CrossFit:
 
 
 def _fit_correction(X: Features, covered: Bools, guide: Floats, clusters: Ints | None) -> Additive:
-    fit = Stepwise(TermSearch(X), guide, clusters, start=(0, 1), doubt=(1.0, 0.25))
+    level = as_guide(np.array([covered.mean(), expit(guide).mean()])) @ [1, -1]
+    fit = Stepwise(TermSearch(X), guide, clusters, start=(level, 1), doubt=(1.0, 0.25))
     for turn in range(2 * ROUNDS):
         eta = expit(fit.value)
-        if not fit.step(covered - eta, eta * (1 - eta), explore=turn < ROUNDS):
+        # Where the law is sure and wrong, its own information would leave it stuck.
+        information = np.maximum(eta * (1 - eta), (covered - eta) ** 2 / 20)
+        if not fit.step(covered - eta, information, explore=turn < ROUNDS):
             break
     return fit.model()

@@ -24,7 +24,7 @@ def quantile_bands(values: Floats, count: int = BANDS) -> Bands:
     """Bands of about equal size, labelled by their ranges. Tied values share a band.
 
     >>> quantile_bands(np.array([0, 0, 0, 0, 0, 1, 2, 3.5]), 4).labels
-    ['0', '1 to 2', '3.5']
+    ['0', '1', '2 to 3.5']
     """
     ordered = np.sort(values)
     cuts = ordered[np.arange(1, count) * len(values) // count]

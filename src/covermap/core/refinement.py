@@ -31,6 +31,7 @@ def refine(
         return None
     rows = sample(np.arange(len(X)), MOST_ROWS, seed)
     X, ids = X.take(rows), rows if clusters is None else clusters[rows]
+    parameters = {"learning_rate": 0.15, "num_leaves": 12, "min_data_in_leaf": 80, **parameters}
     trees = boost(
         X,
         target[rows],
@@ -40,7 +41,7 @@ def refine(
         rounds=200,
         patience=8,
         boost_from_average=False,
-        **({"learning_rate": 0.15, "num_leaves": 12, "min_data_in_leaf": 80} | parameters),
+        **parameters,
     )
     held_out = held_out_rows(ids, seed)
     agreement = np.bincount(

@@ -54,6 +54,9 @@ class InLevels:
         levels = sorted(
             "(missing)" if b == MISSING else self.feature.levels[b - 1] for b in self.bins
         )
+        others = sorted(set(self.feature.levels) - set(levels))
+        if 0 < len(others) < len(levels) - 1 and MISSING not in self.bins:
+            return f"{name} in {{all but {', '.join(others)}}}"
         return f"{name} = {levels[0]}" if len(levels) == 1 else f"{name} in {{{', '.join(levels)}}}"
 
 

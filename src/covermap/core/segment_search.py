@@ -63,7 +63,16 @@ class _Search:
     def value(self, cuts: list[_Cut]) -> float:
         inside = self.inside(cuts)
         strength = self.strength(self.gain[inside].sum(), self.variance[inside].sum())
-        return float(strength) - sum(cut.cost for cut in cuts)
+        others = (self.inside(cuts[:k] + cuts[k + 1 :]) for k in range(len(cuts)))
+        costs = [cut.cost * self.noise(rows) for cut, rows in zip(cuts, others, strict=True)]
+        return float(strength) - sum(costs)
+
+    def noise(self, rows: Bools) -> float:
+        """Rows that stand out may also vary more, and then a lucky cut among them looks better."""
+        gain = self.gain[rows]
+        return (
+            max(1.0, gain.var() * len(gain) / (self.variance[rows].sum() or 1)) if len(gain) else 1
+        )
 
     def best_cuts(self, cuts: list[_Cut], count: int) -> list[_Cut]:
         """The best further condition on each of the `count` most promising features."""
