@@ -81,6 +81,19 @@ def test_quotes_say_who_is_in_an_under_covered_segment(fresh):
     assert quotes["routed_prediction"].tolist() == [prices.at[i, c] for i, c in enumerate(routed)]
 
 
+def test_a_book_with_one_model_and_named_groups_is_quoted(fresh):
+    book = {"target": "amount", "features": ["age"], "groups": ["region"]}
+    book["predictions"] = {"only": "price_v8"}
+    fresh.configure(
+        "mybook", book=book, calibration={"methods": "mondrian", "mondrian_by": "region"}
+    )
+    fresh.command("run --env mybook")
+    quotes = quote(fresh, path="next_month.csv")
+    assert quotes["expected_winner"].isna().all()
+    assert quotes["routed_prediction"].equals(quotes["point"])
+    assert (quotes["upper"] / quotes["point"]).round(6).nunique() == 4
+
+
 def test_the_fitted_models_quote_too(demo, tmp_path):
     from covermap.book import simulate_book
 

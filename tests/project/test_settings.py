@@ -1,6 +1,10 @@
 """What is wrong is said in a few lines, before any step runs."""
 
+from pathlib import Path
+
 import pytest
+
+from covermap.project.config import ConfigLoader
 
 WRONG_PARAMS = {
     "alhpa=0.2": "Unknown setting 'alhpa'. Did you mean 'alpha'?",
@@ -69,6 +73,17 @@ def test_a_wrong_command_names_its_cause(fresh, line, message):
 def test_an_empty_book_is_named_as_such(fresh):
     fresh.read().head(0).to_csv(fresh.root / "books/motor.csv", index=False)
     assert "no rows" in refusal(fresh, "run --env mybook")
+
+
+def test_settings_may_be_written_as_people_write_them(fresh):
+    fresh.write("conf/mine/globals.yml", "\ufeffyear: 2026\r\nbook_path: ~/motor.csv\r\n")
+    text = "seed: ${globals:year}\ncc_select:\n  # n_splits: 9\ncalibration: {levels: 0.95}\n"
+    fresh.write("conf/mine/parameters.yml", text)
+    config = ConfigLoader(str(fresh.root / "conf"), "mine")
+    assert config["globals"]["book_path"] == (Path.home() / "motor.csv").as_posix()
+    assert config.parameters.seed == 2026
+    assert config.parameters.cc_select.n_splits == 5
+    assert config.parameters.calibration.levels == [0.95]
 
 
 def test_one_setting_leaves_its_siblings_and_the_demo_lends_no_column(refresh):

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
+OneOrMore = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
 
 
 class Section(BaseModel):

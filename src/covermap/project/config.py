@@ -1,5 +1,6 @@
 """Kedro's configuration loader, made to check every setting and to work in any folder."""
 
+import re
 import warnings
 from functools import cached_property
 from pathlib import Path
@@ -14,9 +15,7 @@ from covermap.project.validation import validated
 
 DEFAULT_ENV = "local"
 _FILE_NAMES = ("globals", "parameters", "catalog", "credentials", "logging")
-
-# Kedro 1.7 calls what OmegaConf 2.4 deprecates, which is nothing that a user can mend.
-warnings.filterwarnings("ignore", r"register_new_resolver\(\) is deprecated")
+_REFERENCE = re.compile(r"\$\{(?:globals|runtime_params):\s*(\w+)")
 
 
 class ConfigLoader(OmegaConfigLoader):
@@ -27,6 +26,9 @@ class ConfigLoader(OmegaConfigLoader):
     ) -> None:
         conf, given = Path(conf_source), runtime_params or {}
         _check_folders(conf, env)
+        self.own_names = _own_names(conf / (env or DEFAULT_ENV))
+        # Kedro 1.7 calls what OmegaConf 2.4 deprecates, which is nothing that a user can mend.
+        warnings.filterwarnings("ignore", r"register_new_resolver\(\) is deprecated")
         base = "base" if (conf / "base").is_dir() else str(DEFAULT_CONF / "base")
         super().__init__(
             conf_source,
@@ -40,8 +42,8 @@ class ConfigLoader(OmegaConfigLoader):
         self.given_paths = {
             key: value for key, value in given.items() if key in Globals.model_fields
         }
-        paths = validated(Globals, {**self["globals"], **self.given_paths})
-        self["globals"] = {
+        paths = validated(Globals, self._ours(self["globals"] | self.given_paths))
+        self["globals"] |= {
             key: path and _expand_home(path) for key, path in paths.model_dump().items()
         }
 
@@ -50,9 +52,11 @@ class ConfigLoader(OmegaConfigLoader):
 
     @cached_property
     def parameters(self) -> Parameters:
-        given = super().__getitem__("parameters")
-        # As in a Kedro catalog, a key with a leading underscore holds a template.
-        return validated(Parameters, {k: v for k, v in given.items() if not k.startswith("_")})
+        return validated(Parameters, self._ours(super().__getitem__("parameters")))
+
+    def _ours(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """Without the user's own variables, and the templates that Kedro marks by an underscore."""
+        return {k: v for k, v in settings.items() if k not in self.own_names and str(k)[0] != "_"}
 
     @staticmethod
     def _soft_merge(
@@ -69,6 +73,13 @@ class ConfigLoader(OmegaConfigLoader):
         return not Path(path_str).is_relative_to(DEFAULT_CONF / "base") and super()._is_hidden(
             path_str
         )
+
+
+def _own_names(folder: Path) -> set[str]:
+    """The variables that an environment's files refer to, such as ${globals:bucket}."""
+    texts = (file.read_text("utf-8") for file in folder.glob("[!.]*.y*ml"))
+    used = {name for text in texts for name in _REFERENCE.findall(text)}
+    return used - {*Globals.model_fields, *Parameters.model_fields}
 
 
 def _expand_home(path: str) -> str:

@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from covermap.pipelines.section import Fraction, Section
+from covermap.pipelines.section import Fraction, OneOrMore, Section
 
 
 class CalibrationSettings(Section):
-    methods: Annotated[list[str], Field(min_length=1)] | None
-    method_modules: list[str]
+    methods: Annotated[list[str], Field(min_length=1), OneOrMore] | None
+    method_modules: Annotated[list[str], OneOrMore]
     power: Annotated[float, Field(ge=0, lt=3)] | None
     side: Literal["both", "upper"]
-    levels: list[Fraction]
-    mondrian_by: list[str]
+    levels: Annotated[list[Fraction], OneOrMore]
+    mondrian_by: Annotated[list[str], OneOrMore]

@@ -1,5 +1,6 @@
 """Each batch of new policies is quoted alone, so no answer depends on the rows around it."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -17,6 +18,7 @@ from covermap.core.features import Encoder, Features
 from covermap.core.parallel import parallel_map
 from covermap.intervals import IntervalPredictor
 
+log = logging.getLogger(__name__)
 MOST_BATCHES_AT_ONCE = 8  # bounds the memory on a machine with many cores
 _WINNER_COLUMNS = {
     "realised_winner": "realised_winner",
@@ -118,6 +120,8 @@ def quote_policies(
 def _quote_in_turn(quoter: Quoter, batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     numbered = _with_first_rows(batches)
     while some := list(islice(numbered, min(cpu_count(), MOST_BATCHES_AT_ONCE))):
+        if done := some[0][1]:
+            log.info("%14s%s policies done", "", f"{done:,}")
         yield from parallel_map(lambda pair: quoter.quote(*pair), some)
 
 
