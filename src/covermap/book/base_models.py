@@ -11,7 +11,7 @@ from covermap.book.schema import BookSchema
 from covermap.book.table import PREDICTION, Rows, rows_of
 from covermap.core.additive import Additive
 from covermap.core.arrays import Floats, Ints
-from covermap.core.boosting import Trees, boost
+from covermap.core.boosting import MOST_ROWS, Trees, boost
 from covermap.core.errors import InputError
 from covermap.core.features import Category, Encoder, Features
 from covermap.core.folds import sample, split
@@ -21,7 +21,7 @@ from covermap.core.target import TWEEDIE_POWER, TargetKind
 
 FITTED_NAMES = ["lightgbm", "glm"]
 FOLDS = 3
-MOST_ROWS = 250_000
+MOST_ROWS_IN_A_FOLD = 100_000
 BLOCK_ROWS = 50_000
 MOST_LEVELS = 100
 FEWEST_CLAIMANTS = 12
@@ -106,7 +106,8 @@ def fit_base_models(table: pd.DataFrame, schema: BookSchema, *, seed: int = 0) -
     folds = split(training.clusters, [1] * FOLDS, [seed, STREAM])
 
     def fit(fold: int) -> tuple[BaseModels, Floats]:
-        models = training.fit(np.flatnonzero(folds != fold))
+        most_rows = MOST_ROWS if fold < 0 else MOST_ROWS_IN_A_FOLD
+        models = training.fit(np.flatnonzero(folds != fold), most_rows)
         return models, models.rates(training.X.take(folds == fold))
 
     # No row is in fold -1, so its models learn from all.
@@ -124,7 +125,7 @@ def fit_base_models(table: pd.DataFrame, schema: BookSchema, *, seed: int = 0) -
 
 def refit_base_models(rows: Rows, schema: BookSchema, *, seed: int = 0) -> BaseModels:
     """LightGBM and the GLM, fitted on just these rows."""
-    return _Training.of(rows, schema, seed).fit(np.arange(len(rows)))
+    return _Training.of(rows, schema, seed).fit(np.arange(len(rows)), MOST_ROWS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,13 +153,13 @@ class _Training:
         X = Encoder.learn(frame).encode(frame)
         return cls(X, rows.y, weight, clusters, typical, schema.kind, seed)
 
-    def fit(self, places: Ints) -> BaseModels:
+    def fit(self, places: Ints, most_rows: int) -> BaseModels:
         """Fit outcome per exposure, weighted by exposure, and balance the totals."""
         is_real = self.kind == "real"
         if not is_real and not np.any(self.y[places] > 0):
             places = np.arange(len(self.y))  # the book's only claims lie in the fold held out
         overall = self.y[places].sum() / self.weight[places].sum()
-        places = sample(places, MOST_ROWS, [self.seed, STREAM])
+        places = sample(places, most_rows, [self.seed, STREAM])
         X, y, weight = self.X.take(places), self.y[places], self.weight[places]
         if is_real:
             centre, scale = overall, np.sqrt(np.mean((y - overall * weight) ** 2 / weight)) or 1.0

@@ -94,6 +94,12 @@ class Readings:
         return np.where(np.isnan(chosen), other, chosen)[self.cells.codes]
 
 
+def are_words(cells: Cells) -> bool:
+    """A quick sign that a column holds no number and no date."""
+    start = rf"(?i)^(?:[^a-z]|(?:{_CURRENCY}|{'|'.join(_MONTHS)}).*[0-9])"
+    return len(cells.text) > 1 and not cells.text.str.contains(start).any()
+
+
 def is_blank(column: pd.Series) -> Bools:
     if column.dtype.kind in "fiubM":
         return column.isna().to_numpy()
@@ -126,7 +132,9 @@ def read_numbers(cells: Cells) -> Readings:
     swapped = np.where(has_point, np.nan, plain)
     # Most cells are plain, and need none of the slower steps.
     rest = np.isnan(plain) | _matches(cells.text, r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
-    plain[rest], swapped[rest] = _dressed_numbers(cells.text[rest])
+    rest &= (cells.text != "").to_numpy(bool)
+    if rest.any():
+        plain[rest], swapped[rest] = _dressed_numbers(cells.text[rest])
     native = cells.natives(Real, Decimal, np.bool_)
     plain[native.index] = swapped[native.index] = native.to_numpy(float)
     return Readings(cells, plain, swapped)

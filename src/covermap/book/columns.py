@@ -8,7 +8,15 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from covermap.book.cells import Cells, Readings, currencies, read_dates, read_labels, read_numbers
+from covermap.book.cells import (
+    Cells,
+    Readings,
+    are_words,
+    currencies,
+    read_dates,
+    read_labels,
+    read_numbers,
+)
 from covermap.book.settings import ReadingSettings
 from covermap.core.arrays import Bools
 from covermap.core.errors import InputError, name_rows, suggest
@@ -170,7 +178,7 @@ def _read(
 
 
 def _infer(cells: Cells) -> tuple[ColumnType, Readings | None]:
-    if cells.text.str.fullmatch("0[0-9]+").any():
+    if are_words(cells) or cells.text.str.fullmatch("0[0-9]+").any():
         return "category", None
     counts = np.bincount(cells.codes + 1, minlength=len(cells.text))
     counts = np.roll(counts, -1)

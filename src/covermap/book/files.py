@@ -62,7 +62,7 @@ def fingerprint(raw: pd.DataFrame) -> str:
     digest = hashlib.sha256()
     for name, column in raw.items():
         digest.update(f"{name!r}:{len(column)}".encode())
-        if column.dtype.kind in "fiubM":
+        if column.dtype.kind in "fiubM" or isinstance(column.dtype, pd.CategoricalDtype):
             digest.update(pd.util.hash_pandas_object(column, index=False).to_numpy().data)
             continue
         cells = pa.table({"text": column.astype(TEXT).fillna("\0")})["text"].combine_chunks()

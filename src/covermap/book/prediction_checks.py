@@ -9,6 +9,8 @@ from covermap.core.errors import InputError
 
 WILD_RATIO = 5.0
 NOTABLE_RATIO = 1.25
+# Exposures that vary less than this cannot tell a rate from a total.
+LEAST_CONTRAST = 0.03
 
 
 def check_predictions(rows: Rows, schema: BookSchema, basis_is_stated: bool) -> list[str]:
@@ -28,16 +30,8 @@ def check_predictions(rows: Rows, schema: BookSchema, basis_is_stated: bool) -> 
             )
         if schema.kind == "real":
             continue
-        if rows.exposure is not None and (
-            other := _other_basis(point, rows.y, rows.exposure, schema.predictions_are_rates)
-        ):
-            if not basis_is_stated:
-                raise InputError(
-                    f"The predictions in {name!r} look like rates: they do not grow with "
-                    f"{schema.exposure!r}, and the outcomes do. Set book.prediction_basis to rate "
-                    f"if they are per unit of exposure, or else to total."
-                )
-            notes.append(f"The predictions in {name!r} look like {other}s: check their basis.")
+        if rows.exposure is not None:
+            notes += _check_basis(name, point, rows.y, rows.exposure, schema, basis_is_stated)
         if not 1 / NOTABLE_RATIO < ratio < NOTABLE_RATIO:
             notes.append(f"{found}.")
         if not_positive := int(np.sum(point <= 0)):
@@ -60,19 +54,36 @@ def _is_wild(ratio: float, point: Floats, y: Floats, signed: bool) -> bool:
     return not 1 / WILD_RATIO < ratio < WILD_RATIO and is_beyond_chance
 
 
-def _other_basis(point: Floats, y: Floats, exposure: Floats, as_rates: bool) -> str | None:
-    """The other basis, if it fits both the total and the way that outcomes grow with exposure."""
-    other = point / exposure if as_rates else point * exposure
+def _check_basis(
+    name: str, point: Floats, y: Floats, exposure: Floats, schema: BookSchema, is_stated: bool
+) -> list[str]:
+    """Totals grow with the exposure and rates do not. The outcomes say whether that matters."""
+    as_rates = schema.predictions_are_rates
+    given, other = (point / exposure,) * 2 if as_rates else (point, point * exposure)
     short = exposure < exposure.mean()
-    if short.all() or not short.any() or min(point.sum(), other.sum()) <= 0:
-        return None
-    share, our_share, other_share = (v[short].sum() / v.sum() for v in (y, point, other))
-    error = np.sqrt(np.sum((y * (short - share)) ** 2)) / y.sum()
-    miss, other_miss = abs(our_share - share), abs(other_share - share)
+    if not short.any() or min(point.sum(), other.sum()) <= 0:
+        return []
+
+    def share(values: Floats) -> float:
+        return float(values[short].sum() / values.sum())
+
+    if short.mean() - share(exposure) < LEAST_CONTRAST:
+        return []
+    if (share(given) > (short.mean() + share(exposure)) / 2) == as_rates:
+        return []
     gap, other_gap = (abs(np.log(v.sum() / y.sum())) for v in (point, other))
-    # Outcomes are often less than proportional to exposure, so the total may decide alone.
-    ignores_exposure = abs(our_share - short.mean()) < abs(our_share - other_share) / 4
-    total_error = np.sqrt(np.sum(y**2)) / y.sum()
-    by_shape = miss > 3 * error and other_miss < miss / 2 and other_gap < gap
-    by_total = ignores_exposure and gap > 2 * total_error and other_gap < gap / 2
-    return ("total" if as_rates else "rate") if by_shape or by_total else None
+    miss, other_miss = (abs(share(v) - share(y)) for v in (point, other))
+    gap_error, miss_error = (np.linalg.norm(v) / y.sum() for v in (y, y * (short - share(y))))
+    by_total = gap > 2 * gap_error and other_gap < gap / 2
+    by_shape = miss > 3 * miss_error and other_miss < miss / 2 and other_gap < gap
+    doubt = (
+        f"The predictions in {name!r} look like {'totals' if as_rates else 'rates'}, since they "
+        f"{'grow' if as_rates else 'do not grow'} with {schema.exposure!r}"
+    )
+    remedy = "Set book.prediction_basis to rate if they are per unit of exposure, or else to total."
+    if not is_stated and (by_total or by_shape):
+        raise InputError(f"{doubt}, and they fit the outcomes better as rates. {remedy}")
+    is_borne_out = other_miss > 3 * miss_error and miss < other_miss / 2
+    if by_total or by_shape or not (is_stated or is_borne_out):
+        return [f"{doubt}, but were read as {'rates' if as_rates else 'totals'}. {remedy}"]
+    return []
