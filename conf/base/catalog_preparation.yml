@@ -82,6 +82,12 @@ model_lift:
   versioned: true
   metadata: {kedro-viz: {layer: preparation}}
 
+prediction_ranges:
+  type: json.JSONDataset
+  filepath: ${globals:data_dir}/01_preparation/prediction_ranges.json
+  versioned: true
+  metadata: {kedro-viz: {layer: preparation}}
+
 drift_tests:
   type: pandas.ParquetDataset
   filepath: ${globals:data_dir}/01_preparation/drift_tests.parquet

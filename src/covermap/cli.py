@@ -29,10 +29,10 @@ def _project_path() -> Path:
 
 
 def _split_params(context: click.Context, option: click.Parameter, text: Any) -> Any:
-    """As Kedro does, but a comma within [a list] parts no settings."""
+    """As Kedro does, but a comma parts settings only before a key, so a value can be a list."""
     if isinstance(text, dict):  # from --config
         return text
-    items = [item.strip() for item in re.split(r",(?![^\[]*\])", text) if item.strip()]
+    items = [item.strip() for item in re.split(r",(?=[^,=]*=|\s*$)", text) if item.strip()]
     for item in items:
         if not re.match(r"[^=]+=", item):
             raise click.BadParameter(f"{item!r} is not key=value.")
@@ -63,10 +63,13 @@ def run(context: click.Context, /, **options: Any) -> None:
 @click.argument("book", type=click.Path(path_type=Path))
 @click.option("--target", required=True, help="The column that holds the outcome.")
 @click.option("--env", "-e", required=True, help="The new environment's name.")
-def init(book: Path, target: str, env: str) -> None:
+@click.option("--sheet", help="book.reading.sheet, for a workbook with several.")
+@click.option("--encoding", help="book.reading.encoding, such as cp1250.")
+@click.option("--separator", help="book.reading.separator, such as ';'.")
+@click.option("--decimal", help="book.reading.decimal: '.' or ','.")
+@click.option("--day-first/--month-first", default=None, help="book.reading.day_first")
+def init(book: Path, target: str, env: str, **reading: Any) -> None:
     """Draft conf/ENV/ from the file BOOK, for you to check."""
-    from covermap.book import draft_environment
-
     with short_errors():
         if env == "base" or not re.fullmatch(r"\w[\w.-]*", env):
             raise InputError(f"{env!r} cannot name an environment. Use a plain name, like mybook.")
@@ -75,13 +78,26 @@ def init(book: Path, target: str, env: str) -> None:
         if any(folder.glob("globals*")) or any(folder.glob("parameters*")):
             raise InputError(f"{folder} already holds settings. Choose another name, or remove it.")
         # A relative book_path is read from the project's folder.
-        draft = draft_environment(book if root == Path.cwd() else book.resolve(), target)
+        draft = _draft(book if root == Path.cwd() else book.resolve(), target, reading)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "globals.yml").write_text(draft.globals_text, encoding="utf-8")
         (folder / "parameters.yml").write_text(draft.parameters_text, encoding="utf-8")
     for note in draft.notes:
         click.echo(note)
     click.echo(f"Check {folder / 'parameters.yml'}, then: covermap run --env {env}")
+
+
+def _draft(book: Path, target: str, reading: dict[str, Any]) -> Any:
+    from covermap.book import ReadingSettings, draft_environment
+    from covermap.project.validation import validated
+
+    given = {name: value for name, value in reading.items() if value is not None}
+    try:
+        return draft_environment(book, target, validated(ReadingSettings, given))
+    except InputError as error:
+        if "book.reading" not in str(error):
+            raise
+        raise InputError(f"{error} `covermap init --help` shows how to give it here.") from None
 
 
 @cli.command()

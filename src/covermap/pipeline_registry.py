@@ -11,6 +11,7 @@ REFRESH = (
     "cc_select",
     "local_comparison",
     "summary",
+    "reporting",
 )
 
 

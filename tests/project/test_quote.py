@@ -55,16 +55,19 @@ def test_a_row_gets_one_answer_in_any_batch_order_or_format(workspace):
 
 
 def test_what_the_book_never_had_is_flagged_and_no_row_is_dropped(workspace):
-    policies = workspace.read("next_month.csv").head(5).assign(expo=0.8)
+    policies = workspace.read("next_month.csv").head(7)
     policies.loc[0, "region"] = "Atlantis"
     policies.loc[1, ["age", "vehicle_group"]] = 104, 99
     policies.loc[2, "sex"] = None
-    policies.loc[3, "expo"] = -1
+    policies.loc[3, "price_v8"] *= 100
+    policies.loc[4, "expo"] = -1
+    policies.loc[5, "price_v7"] = 0
     quotes = quote(workspace, policies)
     flagged = quotes["unfamiliar_features"].fillna("").tolist()
-    assert flagged == ["region", "age, vehicle_group", "sex", "", ""]
-    assert quotes["not_quoted"].notna().tolist() == [False, False, False, True, False]
-    assert quotes["upper"].isna().tolist() == [False, False, False, True, False]
+    assert flagged == ["region", "age, vehicle_group", "sex", "price_v8", "", "", ""]
+    reasons = {4: "exposure not above zero", 5: "prediction not above zero"}
+    assert quotes["not_quoted"].dropna().to_dict() == reasons
+    assert quotes["upper"].isna().equals(quotes["not_quoted"].notna())
 
 
 def test_quotes_say_who_is_in_an_under_covered_segment(fresh):

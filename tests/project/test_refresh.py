@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
@@ -36,6 +37,7 @@ def test_the_manifest_says_how_the_run_was_made(refresh):
     manifest = refresh["run_manifest"]
     assert manifest["run_id"] == refresh.run_id
     assert manifest["format_version"] == 1
+    assert manifest["book_path"] == "books/motor.csv"
     assert manifest["book_fingerprint"] == refresh["book_fingerprint"]
     assert manifest["settings"]["book"]["target"] == "amount"
     assert manifest["packages"]["numpy"] == np.__version__
@@ -143,6 +145,17 @@ def test_init_drafts_an_environment_that_runs(fresh):
     fresh.command("run --env new --params calibration.methods=[raw]")
     assert fresh.latest()["headline"]["target"] == "amount"
     assert "already holds" in fresh.command("init books/motor.csv --target amount -e new", status=1)
+
+
+def test_init_takes_the_setting_that_settles_a_file(fresh):
+    with pd.ExcelWriter(fresh.root / "two.xlsx") as workbook:
+        for year in ("2024", "2025"):
+            fresh.read().head(300).to_excel(workbook, sheet_name=year, index=False)
+    line = "init two.xlsx --target amount --env new"
+    assert "init --help" in fresh.command(line, status=1)
+    fresh.command(f"{line} --sheet 2025")
+    drafted = yaml.safe_load((fresh.root / "conf/new/parameters.yml").read_text("utf-8"))
+    assert drafted["book"]["reading"]["sheet"] == "2025"
 
 
 def test_every_output_is_a_versioned_entry_with_a_layer(refresh):

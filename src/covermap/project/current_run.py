@@ -87,6 +87,7 @@ class Refresh(CurrentRun):
         data_dir: Path,
         wanted_id: str,
         env: str,
+        book_path: str | None,
         settings: dict[str, Any],
         whole: Pipeline,
         chosen: Pipeline,
@@ -97,6 +98,7 @@ class Refresh(CurrentRun):
         record = {
             "kind": "refresh",
             "env": env,
+            "book_path": book_path,
             "parent": self.parent and self.parent.run_id,
             "previous": previous and previous.run_id,
             "settings": settings,

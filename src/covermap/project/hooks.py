@@ -109,11 +109,13 @@ class RunHooks:
             gate(run["headline"])
 
     def _begin_refresh(self, run_id: str, pipeline: Pipeline, catalog: CatalogProtocol) -> Refresh:
-        check_book_named(catalog["raw_book"], self.parameters.book, self.context.config_loader)
+        file = check_book_named(catalog["raw_book"], self.context.config_loader)
         import_methods(catalog, self.parameters.calibration.method_modules, self.project_path)
         check_method_names(self.parameters.calibration.methods)
         whole = pipelines["__default__"]
-        return Refresh(catalog, self.data_dir, run_id, self.env, self.settings, whole, pipeline)
+        return Refresh(
+            catalog, self.data_dir, run_id, self.env, file, self.settings, whole, pipeline
+        )
 
     def _begin_quotes(self, run_id: str, pipeline: Pipeline, catalog: CatalogProtocol) -> QuoteRun:
         if len(pipeline.nodes) > len(pipelines["quote"].nodes):

@@ -7,7 +7,6 @@ from typing import Any
 
 from kedro.io import CatalogProtocol
 
-from covermap.book import BookSettings
 from covermap.core.errors import InputError, check_choice
 from covermap.intervals import METHODS
 from covermap.project.config import ConfigLoader
@@ -15,8 +14,12 @@ from covermap.runs.datasets import FittedDataset
 from covermap.runs.sources import BookDataset, NewPoliciesDataset
 
 
-def check_book_named(raw_book: Any, book: BookSettings, config: ConfigLoader) -> None:
-    """A book and its columns are named together or not at all: neither falls back on the demo."""
+def check_book_named(raw_book: Any, config: ConfigLoader) -> str | None:
+    """A book and its columns are named together or not at all: neither falls back on the demo.
+
+    Gives book_path, unless a catalog entry has replaced it.
+    """
+    book = config.parameters.book
     if config.given_paths.get("quotes_path"):
         raise InputError("A refresh does not read quotes_path. Add --pipelines quote.")
     _check_path_is_read(raw_book, "raw_book", "book_path", config)
@@ -30,6 +33,7 @@ def check_book_named(raw_book: Any, book: BookSettings, config: ConfigLoader) ->
             "A book is named, but not its columns. Set book.target and book.features in the "
             "environment's parameters.yml; `covermap init` drafts them."
         )
+    return config["globals"]["book_path"] if isinstance(raw_book, BookDataset) else None
 
 
 def _check_path_is_read(dataset: Any, entry: str, setting: str, config: ConfigLoader) -> None:

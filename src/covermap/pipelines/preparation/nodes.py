@@ -41,6 +41,12 @@ def diagnose(prepared: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     return diagnostics.summary, diagnostics.lift
 
 
+def find_ranges(prepared: pd.DataFrame) -> dict[str, list[float]]:
+    """Each model's least and greatest prediction, by which quotes know an unfamiliar one."""
+    predictions = book.rows_of(prepared).predictions
+    return {model: [float(own.min()), float(own.max())] for model, own in predictions.items()}
+
+
 def describe_population(
     prepared: pd.DataFrame,
 ) -> tuple[pd.DataFrame, dict[str, Any], pd.DataFrame]:

@@ -38,6 +38,12 @@ def create_pipeline() -> Pipeline:
                 name="diagnose_the_base_models",
             ),
             Node(
+                nodes.find_ranges,
+                "prepared_book",
+                "prediction_ranges",
+                name="note_the_range_of_predictions",
+            ),
+            Node(
                 nodes.describe_population,
                 "prepared_book",
                 ["drift_tests", "drift_verdict", "population_profile"],

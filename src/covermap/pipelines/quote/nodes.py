@@ -37,6 +37,7 @@ class Quoter:
     models: BaseModels
     bins: Encoder
     never_missing: list[str]
+    ranges: dict[str, list[float]]
     predictor: IntervalPredictor
     coverage: CoverageModel
     comparison: Comparison | SoleModel
@@ -46,12 +47,18 @@ class Quoter:
         policies = prepare_policies(
             batch, self.schema, self.models, reading=self.reading, first_row=first_row
         )
-        answers = self._answer(policies.rows).set_axis(pd.Index(policies.rows.row))
+        rows, reasons = policies.rows, policies.not_quoted.astype("str")
+        # Where every price in the book was positive, the chosen method may divide by it.
+        if self.schema.kind != "real" and self.ranges[self.models.names[0]][0] > 0:
+            unpriced = rows.point <= 0
+            reasons.iloc[rows.row[unpriced] - first_row] = "prediction not above zero"
+            rows = rows.take(~unpriced)
+        answers = self._answer(rows).set_axis(pd.Index(rows.row))
         answers = answers.astype({"under_covered": "boolean", "unfamiliar": "boolean"})
         answers = answers.reindex(pd.Index(policies.row, name="row")).reset_index()
         if policies.id is not None:
             answers.insert(1, "id", policies.id.astype("str").array)
-        return answers.assign(not_quoted=policies.not_quoted.astype("str").array)
+        return answers.assign(not_quoted=reasons.array)
 
     def _answer(self, rows: Rows) -> pd.DataFrame:
         X = self.bins.encode(rows.X_with_groups)
@@ -68,7 +75,7 @@ class Quoter:
             self._further_levels(X, rows),
             pd.DataFrame(basis, index=X.index),
             coverage.astype({"segment": "str"}).rename(columns={"segment": "coverage_segment"}),
-            self._unfamiliar(rows.X),
+            self._unfamiliar(rows),
             winners[list(_WINNER_COLUMNS)].rename(columns=_WINNER_COLUMNS),
             pd.DataFrame(rows.predictions).add_prefix("prediction_"),
         ]
@@ -85,10 +92,14 @@ class Quoter:
                     columns[f"{end}_{100 * level:.10g}"] = own[end].to_numpy()
         return pd.DataFrame(columns, index=X.index)
 
-    def _unfamiliar(self, X: pd.DataFrame) -> pd.DataFrame:
+    def _unfamiliar(self, rows: Rows) -> pd.DataFrame:
         """Unseen levels, values out of the book's range, and gaps where the book had none."""
+        X = rows.X
         flags = self.bins.unfamiliar(X)
         flags[self.never_missing] |= X[self.never_missing].isna()
+        for model, column in self.schema.predictions.items():
+            (low, high), own = self.ranges[model], rows.predictions[model]
+            flags[column] = flags.get(column, False) | (own < low) | (own > high)
         flagged = flags.any(axis=1)
         names = [", ".join(flags.columns[row]) for row in flags[flagged].to_numpy()]
         listed = pd.Series(names, X.index[flagged], dtype="str").reindex(X.index)
@@ -101,6 +112,7 @@ def quote_policies(
     models: BaseModels,
     bins: Encoder,
     quality: pd.DataFrame,
+    ranges: dict[str, list[float]],
     predictor: IntervalPredictor,
     coverage_models: dict[str, CoverageModel],
     comparison: Comparison | SoleModel,
@@ -113,7 +125,9 @@ def quote_policies(
     complete = set(quality.loc[quality["missing"] == 0, "column"])
     never_missing = [name for name in bins.names if name in complete]
     coverage = coverage_models[predictor.method]
-    quoter = Quoter(schema, models, bins, never_missing, predictor, coverage, comparison, reading)
+    quoter = Quoter(
+        schema, models, bins, never_missing, ranges, predictor, coverage, comparison, reading
+    )
     return _quote_in_turn(quoter, [batches] if isinstance(batches, pd.DataFrame) else batches)
 
 

@@ -4,7 +4,7 @@ from covermap.pipelines.quote import nodes
 
 
 def create_pipeline() -> Pipeline:
-    book = ["book_schema", "base_models", "feature_bins", "data_quality"]
+    book = ["book_schema", "base_models", "feature_bins", "data_quality", "prediction_ranges"]
     findings = ["chosen_predictor", "coverage_models", "comparison_model"]
     return Pipeline(
         [
