@@ -112,7 +112,7 @@ class CrossFit:
 
 
 def _fit_correction(X: Features, covered: Bools, guide: Floats, clusters: Ints | None) -> Additive:
-    level = as_guide(np.array([covered.mean(), expit(guide).mean()])) @ [1, -1]
+    level = float(as_guide(np.array([covered.mean(), expit(guide).mean()])) @ [1, -1])
     fit = Stepwise(TermSearch(X), guide, clusters, start=(level, 1), doubt=(1.0, 0.25))
     for turn in range(2 * ROUNDS):
         eta = expit(fit.value)

@@ -25,7 +25,8 @@ def target_kind(y: Floats) -> TargetKind:
         return "real" if negative else "cost"
     if negative:
         like_claims = zero > 2 * negative or positive.mean() > 1.25 * np.median(positive)
-        if negative > MOST_RECOVERIES or not like_claims:
+        is_few = negative <= MOST_RECOVERIES or 2 * negative < min(zero, len(positive) / len(y))
+        if not (is_few and like_claims):
             return "real"
     elif np.all(positive % 1 == 0) and np.median(positive) <= LARGEST_TYPICAL_COUNT:
         return "count"
