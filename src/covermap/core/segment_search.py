@@ -17,7 +17,7 @@ MOST_LEVELS_NAMED = 12
 STARTS = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Cut:
     """The bins of one feature that a rule keeps, and what naming them costs in z²."""
 
@@ -33,6 +33,8 @@ class _Search:
         features = X.encoder.features
         self.bins, self.gain, self.variance = X.bins, gain, variance
         self.least_variance = least_variance
+        self.summands = np.array([gain, variance, gain**2, np.ones(len(gain))])
+        self.known_sums: dict[frozenset[_Cut], Floats] = {}
         sizes = np.array([feature.n_bins for feature in features])
         self.shape = len(features), int(sizes.max())
         self.cells = np.ascontiguousarray(X.bins) + self.shape[1] * np.arange(len(features))
@@ -53,26 +55,28 @@ class _Search:
     def inside(self, cuts: list[_Cut]) -> Bools:
         inside = np.ones(len(self.bins), bool)
         for cut in cuts:
-            inside &= cut.keeps[self.bins[:, cut.feature]]
+            inside &= cut.keeps.take(self.bins[:, cut.feature])
         return inside
 
     def strength(self, gain: Floats, variance: Floats) -> Floats:
         z_squared = gain * np.abs(gain) / np.maximum(variance, 1e-300)
         return np.where(variance >= self.least_variance, z_squared, -np.inf)
 
-    def value(self, cuts: list[_Cut]) -> float:
-        inside = self.inside(cuts)
-        strength = self.strength(self.gain[inside].sum(), self.variance[inside].sum())
-        others = (self.inside(cuts[:k] + cuts[k + 1 :]) for k in range(len(cuts)))
-        costs = [cut.cost * self.noise(rows) for cut, rows in zip(cuts, others, strict=True)]
-        return float(strength) - sum(costs)
+    def sums(self, cuts: list[_Cut]) -> Floats:
+        """Of the gain, the variance, the squared gain and 1, over the box."""
+        key = frozenset(cuts)
+        if key not in self.known_sums:
+            self.known_sums[key] = self.summands @ self.inside(cuts)
+        return self.known_sums[key]
 
-    def noise(self, rows: Bools) -> float:
+    def noise(self, cuts: list[_Cut]) -> float:
         """Rows that stand out may also vary more, and then a lucky cut among them looks better."""
-        gain = self.gain[rows]
-        return (
-            max(1.0, gain.var() * len(gain) / (self.variance[rows].sum() or 1)) if len(gain) else 1
-        )
+        gain, variance, squares, count = self.sums(cuts)
+        return max(1.0, (squares - gain**2 / count) / variance) if variance else 1.0
+
+    def value(self, cuts: list[_Cut]) -> float:
+        costs = [cut.cost * self.noise(cuts[:k] + cuts[k + 1 :]) for k, cut in enumerate(cuts)]
+        return float(self.strength(*self.sums(cuts)[:2])) - sum(costs)
 
     def best_cuts(self, cuts: list[_Cut], count: int) -> list[_Cut]:
         """The best further condition on each of the `count` most promising features."""
