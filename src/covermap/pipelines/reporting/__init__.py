@@ -1,0 +1,1 @@
+"""What people read: the validation pack, the workbook and the pictures."""

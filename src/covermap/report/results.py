@@ -1,0 +1,119 @@
+"""The entries of one refresh, and the rows of them that a reader is shown."""
+
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from covermap.comparison.display import FEWEST_SHOWN
+from covermap.core.errors import check_choice
+from covermap.report.wording import nominal
+
+
+class Results:
+    """One way to read a `load_run` result, a Kedro catalog or a dict. Each entry is read once."""
+
+    def __init__(self, source: Any) -> None:
+        self._load = source.load if hasattr(source, "load") else source.__getitem__
+        self._loaded: dict[str, Any] = {}
+
+    @classmethod
+    def of(cls, source: Any) -> "Results":
+        return source if isinstance(source, cls) else cls(source)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._loaded:
+            self._loaded[name] = self._load(name)
+        return self._loaded[name]
+
+    @property
+    def headline(self) -> dict[str, Any]:
+        return self["headline"]
+
+    @property
+    def chosen(self) -> str:
+        return self.headline["method"]
+
+    @property
+    def level(self) -> float:
+        return 1 - self.headline["alpha"]
+
+    @property
+    def level_text(self) -> str:
+        return nominal(self.level)
+
+    @property
+    def unit(self) -> str:
+        """What a row is called. In a book of severities it is a claim, and no policy."""
+        return "policies" if self.headline["kind"] in ("cost", "count") else "rows"
+
+    @property
+    def loss(self) -> str:
+        name = self.headline["winners"]["loss"]
+        return name.capitalize() if name in ("poisson", "tweedie") else name
+
+    @property
+    def has_exposure(self) -> bool:
+        return bool(self["split_summary"]["exposure"].notna().any())
+
+    @property
+    def has_floor(self) -> bool:
+        """Whether zeros force a floor under CVI that is large enough to print."""
+        return round(self.headline["cvi_floor"], 3) > 0
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """The methods shown in detail: the chosen one, the baseline and the user's own."""
+        baseline = self.headline["baseline"]
+        roles = {self.chosen: "chosen"}
+        if baseline:
+            roles.setdefault(baseline["method"], "baseline")
+        return roles | {own["method"]: "yours" for own in self.headline["own_intervals"]}
+
+    def of_method(self, name: str, method: str | None = None) -> pd.DataFrame:
+        """One method's rows of an entry; by default the chosen method's."""
+        method = method or self.chosen
+        check_choice("method", method, list(self["cvi_summary"]["method"]))
+        table = self[name]
+        return table[table["method"] == method]
+
+    def by_method(self, name: str) -> pd.DataFrame:
+        """An entry with the methods shown in detail first, and the rest in order of rank."""
+        order = dict.fromkeys([*self.roles, *self["ranking"]["predictor_name"]])
+        places = {method: place for place, method in enumerate(order)}
+        return self[name].sort_values("method", key=lambda m: m.map(places), kind="stable")
+
+    @cached_property
+    def coverage(self) -> pd.DataFrame:
+        """`coverage_tables` without the groups that are small enough to describe one policy."""
+        table = self["coverage_tables"]
+        return table[table["n"] >= FEWEST_SHOWN]
+
+    def coverage_of(self, method: str, *tables: str) -> pd.DataFrame:
+        rows = self.coverage
+        return rows[(rows["method"] == method) & rows["table"].isin(tables)]
+
+    def weakest_groups(self, method: str | None = None) -> pd.DataFrame:
+        """For each feature, the group whose coverage has the lowest upper bound; weakest first."""
+        groups = self.coverage_of(method or self.chosen, "feature")
+        return groups.sort_values("coverage_high", kind="stable").drop_duplicates("variable")
+
+    def telling_features(self) -> list[str]:
+        """Features, the one that spreads the coverage of a method shown in detail most first."""
+        drivers = self["eta_drivers"]
+        drivers = drivers[drivers["method"].isin(list(self.roles))]
+        ordered = drivers.sort_values("spread", ascending=False, kind="stable")["feature"]
+        features = self.coverage_of(self.chosen, "feature")["variable"]
+        return list(dict.fromkeys([*ordered[ordered.isin(features)], *features]))
+
+    @cached_property
+    def quality(self) -> pd.DataFrame:
+        """`data_quality` without the lowest and highest id, which each name a policy."""
+        table = self["data_quality"].copy()
+        table.loc[table["role"] == "id", ["low", "high"]] = ""
+        return table
+
+    @cached_property
+    def exclusions(self) -> pd.DataFrame:
+        counts = self["excluded_rows"]["reason"].value_counts()
+        return counts[counts > 0].rename("n").reset_index()

@@ -1,0 +1,125 @@
+"""The pack's tables as one Excel workbook. Like the pack, it holds no policy's row."""
+
+import io
+import math
+from typing import Any
+
+import pandas as pd
+import xlsxwriter
+
+from covermap.comparison import CERTIFICATE_CAVEAT
+from covermap.report.answers import answers
+from covermap.report.results import Results
+from covermap.report.wording import UNBOUNDED
+
+_CERTIFICATE = f"The realised columns are the certificate's. {CERTIFICATE_CAVEAT}"
+_IN_DETAIL = "For the chosen method, the baseline and your own intervals."
+SHEETS = {
+    "refresh_changes": "The results of the previous refresh beside this one's.",
+    "chosen_vs_baseline": "The chosen method beside the baseline, on the test rows.",
+    "split_summary": "The training, calibration and test rows.",
+    "exclusions": "Rows left out, counted by reason.",
+    "data_quality": "What each column in use holds.",
+    "model_summary": "Each model's actual over expected, Gini and lift.",
+    "model_lift": "Actual and expected by band of each model's predicted rate.",
+    "interval_summary": "Coverage, misses and width, for each method and level.",
+    "coverage_segments": "Confirmed under-covered segments of each method.",
+    "coverage_tables": (
+        "Coverage by prediction, width and outcome for every method; by feature and group for the "
+        "chosen method, the baseline and your own intervals. Groups under five rows are left out."
+    ),
+    "cvi_summary": "CVI and its parts, ERT, the tests and the verdict.",
+    "ert_table": "ERT under each loss, with bounds.",
+    "eta_profile": f"eta_hat from the worst covered to the best. {_IN_DETAIL}",
+    "eta_reliability": "Observed coverage by tenth of eta_hat.",
+    "eta_drivers": f"The features that drive eta_hat. {_IN_DETAIL}",
+    "ranking": "The methods in order, with the uncertainty of each gap.",
+    "ranking_splits": "The values behind the ranking, split by split.",
+    "methods_left_out": "Methods that do not suit the target.",
+    "winner_segments": "Segments in which one model's expected loss is confirmed to be lowest.",
+    "winner_models": f"Each model's mean loss, and the shares that it wins. {_CERTIFICATE}",
+    "winner_rates": f"False winners across alpha. {CERTIFICATE_CAVEAT}",
+    "winner_by_feature": f"Winners by band of each feature. {_CERTIFICATE}",
+    "winner_grid": f"Winners by two features. {_CERTIFICATE}",
+    "winner_projection": f"Winners in a PCA projection. {_CERTIFICATE}",
+    "double_lift": "Outcomes and predictions by band of the challenger's ratio to the champion.",
+    "bias_variance": "The gap in squared loss, split into bias and variance.",
+    "drift_tests": "Tests for drift within the book.",
+    "population_stability": "Each variable's shift since the previous refresh.",
+}
+
+
+def workbook(run: Any, provenance: dict[str, Any]) -> bytes:
+    """The answers and a list of sheets, then one sheet for each table that has rows."""
+    run = Results.of(run)
+    tables = {name: table for name in SHEETS if len(table := _table(run, name))}
+    book = "simulated book" if run.headline["simulated"] else "book"
+    contents = [
+        ("Run", f"{provenance['run_id']}: {run.headline['target']} in the {book}"),
+        *(str(answer).split("\n", 1) for answer in answers(run).values()),
+        *(("Note", note) for note in run.headline["notes"]),
+        *((name, SHEETS[name]) for name in tables),
+    ]
+    file = io.BytesIO()
+    options = {"in_memory": True, "default_date_format": "yyyy-mm-dd"}
+    with xlsxwriter.Workbook(file, options) as out:
+        heading = out.add_format({"bold": True, "bottom": 1, "bg_color": "#e4e8ec"})
+        wrapped = out.add_format({"text_wrap": True, "valign": "top"})
+        sheet = out.add_worksheet("contents")
+        sheet.set_column(0, 0, 36, wrapped)
+        sheet.set_column(1, 1, 120, wrapped)
+        _fill(sheet, pd.DataFrame(contents, columns=["topic or sheet", "content"]), heading)
+        for name, table in tables.items():
+            sheet = out.add_worksheet(name)
+            for place, column in enumerate(table):
+                is_text = pd.api.types.is_string_dtype(table[column])
+                longest = table[column].str.len().fillna(0).max() if is_text else 10
+                sheet.set_column(place, place, min(max(longest, len(column)) + 3, 60))
+            sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
+            _fill(sheet, table, heading)
+            if CERTIFICATE_CAVEAT in SHEETS[name]:
+                sheet.write_string(0, table.shape[1] + 1, SHEETS[name])
+    return file.getvalue()
+
+
+def _table(run: Results, name: str) -> pd.DataFrame:
+    """An entry, less the rows that would make the workbook grow with methods times features."""
+    match name:
+        case "exclusions":
+            return run.exclusions.astype({"reason": str})
+        case "data_quality":
+            return run.quality
+        case "coverage_tables":
+            table = run.coverage
+            by_column = table["table"].isin(["feature", "group"])
+            return table[~by_column | table["method"].isin(list(run.roles))]
+        case "eta_profile" | "eta_drivers":
+            return run[name][run[name]["method"].isin(list(run.roles))]
+    return run[name]
+
+
+def _fill(sheet: Any, table: pd.DataFrame, heading: Any) -> None:
+    """Each cell is written by its type, so that no text is taken for a formula or a link."""
+    sheet.freeze_panes(1, 0)
+    for place, column in enumerate(table):
+        sheet.write_string(0, place, column, heading)
+        for row, value in enumerate(table[column].tolist(), start=1):
+            if isinstance(value, str):
+                _write_text(sheet, row, place, value)
+            elif isinstance(value, bool):
+                sheet.write_boolean(row, place, value)
+            elif pd.isna(value):
+                continue
+            elif isinstance(value, pd.Timestamp):
+                sheet.write_datetime(row, place, value)
+            elif math.isinf(value):
+                sheet.write_string(row, place, UNBOUNDED)
+            else:
+                sheet.write_number(row, place, value)
+
+
+def _write_text(sheet: Any, row: int, place: int, text: str) -> None:
+    if text.startswith("<r>"):  # XlsxWriter would pass it on as markup; in pieces it is escaped
+        sheet.write_rich_string(row, place, text[0], text[1], text[2:])
+    elif text:
+        sheet.write_string(row, place, text)
