@@ -64,7 +64,7 @@ def add_changes(
 
 def _changes(table: pd.DataFrame, previous_id: str) -> str:
     changed = [
-        f"other {name}" if name in _TOO_LONG_TO_PRINT else f"{name} from {then} to {now}"
+        f"different {name}" if name in _TOO_LONG_TO_PRINT else f"{name} from {then} to {now}"
         for name, then, now, differs in table.itertuples(index=False)
         if differs
     ]
