@@ -9,6 +9,7 @@ from covermap.report.results import Results
 from covermap.report.wording import UNBOUNDED, clip, count, fixed, listed, number, percent, points
 
 MOST_LISTED, LONGEST_RULE, LONGEST_NAME = 3, 110, 60
+SHIFTS = ("moderate shift", "large shift")
 Tone = Literal["good", "caution", "bad", "neutral"]
 
 
@@ -64,7 +65,9 @@ def _few(lines: list[str]) -> tuple[str, ...]:
 
 
 def _is_unbounded(run: Results) -> bool:
-    return run.headline["mean_width"] is None
+    """An upper bound alone has no finite width either, but it can be missed."""
+    no_width = run.headline["mean_width"] is None
+    return no_width and run.of_method("cvi_summary")["miss_above"].iloc[0] == 0
 
 
 def _least_tolerated(run: Results) -> float:
@@ -93,7 +96,8 @@ def _overall(run: Results) -> Answer:
         lead = "Nearly."
         text += " That is short of the aim, by too little to count as material."
     elif found["coverage_low"] < _least_tolerated(run):
-        lead = "The test is too small to be sure."
+        lead = "No shortfall is confirmed."
+        text += " The test is too small to rule one out."
     elif found["guarantee_in_doubt"]:
         lead = "Yes, on this book."
     else:
@@ -171,7 +175,7 @@ def _method(run: Results) -> Answer:
     text += "."
     if run.has_floor:
         text += f" With so many zeros, no method can get below {points(found['cvi_floor'])}."
-    if "baseline" in run.roles.values():
+    if "baseline" in run.roles.values() and found["mean_width"] is not None:
         widths = [_end(result["mean_width"]) for result in (found, found["baseline"])]
         text += f" Its mean width is {widths[0]}, against {widths[1]}."
     question = "Which method should be used, and how sure is that?"
@@ -187,15 +191,7 @@ def _challenger(run: Results) -> Answer:
     segments = run["winner_segments"]
     won = segments[segments["expected_winner"] != winners["champion"]]
     if won.empty:
-        text = (
-            f"In no segment is {listed(winners['models'][1:])} confirmed to have a lower expected "
-            f"loss than the champion, {champion}."
-        )
-        if winners["global_winner"] != winners["champion"]:
-            text += f" Overall, {_name(winners['global_winner'])} leads, but that may be chance."
-        if share := winners["expected_share"][winners["champion"]]:
-            text += f" The champion is confirmed as the better on {percent(share)} of the book."
-        return Answer(question, "neutral", "Nowhere that can be confirmed.", text)
+        return Answer(question, "neutral", "Nowhere that can be confirmed.", _unbeaten(run))
     details = [
         f"{_name(segment['expected_winner'])} where {clip(segment['rule'], LONGEST_RULE)}."
         for segment in won.to_dict("records")
@@ -214,8 +210,29 @@ def _challenger(run: Results) -> Answer:
     return Answer(question, "neutral", lead, text, _few(details), after)
 
 
+def _unbeaten(run: Results) -> str:
+    winners = run.headline["winners"]
+    champion, *challengers = winners["models"]
+    text = (
+        f"In no segment is {'any challenger' if challengers[1:] else _name(challengers[0])} "
+        f"confirmed to have a lower expected loss than the champion, {_name(champion)}."
+    )
+    if winners["global_winner"] != champion:
+        is_clear = run["winner_models"].set_index("model")["gap_low"][champion] > 0
+        text += f" Over the whole book {_name(winners['global_winner'])} leads, "
+        text += "and the test rows bear that out." if is_clear else "but that may be chance."
+    if share := winners["expected_share"][champion]:
+        text += f" The champion is confirmed as the best on {percent(share)} of the book."
+    return text
+
+
 def _routing_pays(run: Results) -> bool:
     return (run.headline["winners"].get("routing_gain_low") or 0) > 0
+
+
+def _shifted(run: Results) -> list[str]:
+    stability = run["population_stability"].sort_values("psi", ascending=False)
+    return list(stability.loc[stability["reading"].isin(SHIFTS), "variable"])
 
 
 def _changes(run: Results) -> Answer:
@@ -224,10 +241,13 @@ def _changes(run: Results) -> Answer:
         text = "The next one in this environment will be compared with it."
         return Answer(question, "neutral", "This is the first refresh.", text)
     changed = int(run["refresh_changes"]["changed"].sum())
-    is_stable = (run["population_stability"]["reading"] == "stable").all()
-    lead = f"{changed} of {len(run['refresh_changes'])} headline results." if changed else "Little."
+    lead = (
+        f"{changed} of {len(run['refresh_changes'])} headline results."
+        if changed
+        else "No headline result."
+    )
     text = clip(" ".join(run.headline["changes"]["sentences"]), 500)
-    return Answer(question, "neutral" if is_stable else "caution", lead, text)
+    return Answer(question, "caution" if _shifted(run) else "neutral", lead, text)
 
 
 def _steps(run: Results) -> list[str]:
@@ -255,10 +275,12 @@ def _steps(run: Results) -> list[str]:
     drifted, pays = found["guarantee_in_doubt"], _routing_pays(run)
     unclear = found["winners"].get("routed_share") and not pays
     pointlike = run.of_method("cvi_summary")["median_width"].iloc[0] == 0
+    shifted = _shifted(run)
     steps = {
         first: True,
         "Refresh at a higher level too: at this one, most intervals have no width.": pointlike,
         "Recalibrate on the most recent rows, and check that with an out-of-time split.": drifted,
+        f"Find out why the population has shifted in {listed(shifted, 3)}.": shifted,
         f"Revise or replace your under-covered intervals: {listed(failing)}.": failing,
         f"Check the level of the predictions: actual over expected is {listed(off)}.": off,
         "Consider the challenger where it is confirmed to be better.": pays,

@@ -62,12 +62,13 @@ def validation_pack(run: Any, provenance: dict[str, Any]) -> str:
         "figures": figures,
         "Scale": Scale,
         "groups_of": _Groups(run),
+        "ABSENT": wording.ABSENT,
         "INFINITY": math.inf,
         "MATERIAL": MATERIAL,
         "SIGNIFICANCE": SIGNIFICANCE,
         "LEAST_ROWS": LEAST_ROWS,
     }
-    return re.sub(r"\n\s+", "\n", pages.get_template("pack.html").render())
+    return re.sub(r"\n\s+", "\n", pages.get_template("pack.html").render()).lstrip()
 
 
 def _bounded(value: Any) -> Any:
@@ -83,8 +84,7 @@ class _Groups:
     """The chosen method's coverage by group, with the next method shown in detail beside it."""
 
     def __init__(self, run: Results) -> None:
-        own = [method for method, role in run.roles.items() if role == "yours"]
-        self.run, self.other = run, next(iter(own or list(run.roles)[1:]), None)
+        self.run, self.other = run, next(iter(list(run.roles)[1:]), None)
 
     def __call__(self, table: str, variable: str | None = None) -> pd.DataFrame:
         rows = self.run.coverage_of(self.run.chosen, table)

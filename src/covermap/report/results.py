@@ -63,12 +63,12 @@ class Results:
 
     @cached_property
     def roles(self) -> dict[str, str]:
-        """The methods shown in detail: the chosen one, the baseline and the user's own."""
-        baseline = self.headline["baseline"]
+        """The methods shown in detail: the chosen one, the user's own and the baseline."""
         roles = {self.chosen: "chosen"}
-        if baseline:
+        roles |= {own["method"]: "yours" for own in self.headline["own_intervals"]}
+        if baseline := self.headline["baseline"]:
             roles.setdefault(baseline["method"], "baseline")
-        return roles | {own["method"]: "yours" for own in self.headline["own_intervals"]}
+        return roles
 
     def of_method(self, name: str, method: str | None = None) -> pd.DataFrame:
         """One method's rows of an entry; by default the chosen method's."""

@@ -69,7 +69,6 @@ def winner_map(run: Any) -> Picture:
     run = Results.of(run)
     picture = _begin(run, "Who wins where", across_seeds=False)
     if run.headline["winners"]["compared"]:
-        picture.line("By one feature", weight="bold", color=INK)
         _bars(picture, run, None, across_seeds=False)
     for title, entry, across_seeds in (
         ("By two features", "winner_grid", False),
@@ -132,7 +131,7 @@ def _bars(picture: Picture, run: Results, feature: str | None, across_seeds: boo
     levels = every.nlargest(MOST_LEVELS, "n").sort_values("order")
     cells = cells[cells["order"].isin(levels["order"])]
     largest = f": the {len(levels)} largest of {len(every)} groups" * (len(levels) < len(every))
-    picture.line(label(feature, 60) + largest)
+    picture.line(f"By {label(feature, 60)}{largest}", weight="bold", color=INK)
     names = [label(level, 22) for level in levels["level"]]
     panels = picture.panels(TITLES, 0.17 * len(levels) + 0.1, max(inches(names) + 0.15, 0.7), GAP)
     y = np.arange(len(levels))[:, None] + [-0.38, 0.38]

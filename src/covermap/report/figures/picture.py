@@ -96,7 +96,7 @@ def series(place: int) -> dict[str, Any]:
 
 
 def as_percent(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda share, _: f"{100 * share:.6g}%")
 
 
@@ -129,7 +129,8 @@ class Picture(Figure):
 
     def key(self, handles: Sequence[Artist], names: Sequence[str]) -> None:
         """A legend below everything so far. The names have been through `label`."""
-        columns = max(min(len(names), int(WIDTH / (inches(names) + 0.42))), 1)
+        widths = [inches([name]) + 0.4 for name in names]
+        columns = len(names) if sum(widths) < WIDTH else max(int(WIDTH / max(widths)), 1)
         self.legend(
             handles,
             names,
