@@ -133,7 +133,7 @@ def equally_good(seed: int) -> Records:
     for law in ("motor", "two_perils", "heavy_tails", "counts"):
         named = {}
         for pool in (1_000, 10_000):
-            books = (LAWS[law](pool, [seed, trial]) for trial in range(20))
+            books = (LAWS[law](pool, [seed, trial]) for trial in range(40))
             named[f"{pool:,} rows"] = np.mean([_any_winner(book) for book in books])
         yield {"law": law}, named
 
@@ -198,7 +198,7 @@ STUDIES = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", help=f"any of {', '.join(STUDIES)}; all by default")
-    parser.add_argument("--repeats", type=int, default=20)
+    parser.add_argument("--repeats", type=int, default=10)
     parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--run", metavar="DATA_DIR", help="try half price on this run's book")
     options = parser.parse_args()

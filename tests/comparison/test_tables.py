@@ -51,6 +51,7 @@ def test_a_note_says_when_the_global_winner_loses_most_of_the_book(crossing):
     assert summary["global_winner"] == "a"
     assert summary["expected_share"]["b"] > 0.8
     assert summary["notes"][0].startswith("a has the lowest mean loss, yet b")
+    assert summary["sentences"][-1].endswith("no advice on price.")
 
 
 def test_a_note_says_when_drift_has_broken_the_certificate(crossing):
@@ -86,7 +87,8 @@ def test_the_grid_takes_named_then_geographic_then_telling_features(mapped):
     def axes(grid):
         return [grid.x_name[0], grid.y_name[0]]
 
-    assert set(axes(maps.by_two(X))) == {"age", "region"}
+    nested = X.assign(district=X.region.fillna("") + (X.index % 5).astype(str))
+    assert set(axes(maps.by_two(nested.iloc[:, ::-1]))) == {"age", "region"}
     assert axes(maps.by_two(X.rename(columns={"value": "Lat", "exposure": "lon"}))) == [
         "lon",
         "Lat",

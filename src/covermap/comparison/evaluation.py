@@ -22,6 +22,7 @@ MODEL_COLUMNS = {
     **dict.fromkeys(["mean_loss", "gap", "gap_low", "gap_high", "actual_over_expected"], float),
     **dict.fromkeys(["closest_share", "realised_share", "expected_share"], float),
 }
+NO_ADVICE = "That is no advice on price."
 TEST_COLUMNS = {"test_n": int, "test_mean_gap": float}
 
 
@@ -79,7 +80,7 @@ def evaluate_comparison(
     models = _models(comparison, rows, losses, winners)
     certified = rates[rates["guaranteed"] & (rates["alpha"] == comparison.alpha)].iloc[0]
     summary = _summary(comparison, rows, winners, models, certified)
-    summary["sentences"] = _sentences(summary, comparison.segments)
+    summary["sentences"] = _sentences(summary, comparison)
     summary["notes"] = comparison.notes + _notes(summary, models, certified)
     return Evaluation(winners, models, rates, _segments(comparison, losses, winners), summary)
 
@@ -156,13 +157,13 @@ def _summary(
     }
 
 
-def _sentences(summary: dict[str, Any], segments: pd.DataFrame) -> list[str]:
+def _sentences(summary: dict[str, Any], comparison: Comparison) -> list[str]:
     wins = [
         f"{model} on {summary['expected_share'][model]:.0%} of policies ({'; '.join(rules)})"
-        for model, rules in segments.groupby("expected_winner", sort=False)["rule"]
+        for model, rules in comparison.segments.groupby("expected_winner", sort=False)["rule"]
     ]
     sentences = [
-        f"Lowest mean {summary['loss']} loss on the rows compared: {summary['global_winner']}. "
+        f"Lowest mean {comparison.loss} loss on the rows compared: {summary['global_winner']}. "
         + (
             f"Confirmed to have the lowest expected loss: {', and '.join(wins)}."
             if wins
@@ -178,7 +179,7 @@ def _sentences(summary: dict[str, Any], segments: pd.DataFrame) -> list[str]:
     wrong = f", and {summary['wrong_among_declared']:.0%} of those calls were wrong"
     sentences.append(
         f"A model is certified as closest to the next outcome on {summary['selection_rate']:.1%} "
-        f"of test policies{wrong if summary['selection_rate'] else ''}. That is no advice on price."
+        f"of test policies{wrong if summary['selection_rate'] else ''}. {NO_ADVICE}"
     )
     return sentences
 
@@ -196,6 +197,7 @@ def _notes(summary: dict[str, Any], models: pd.DataFrame, certified: pd.Series) 
             notes.append(
                 f"{overall} has the lowest mean loss, yet {leader} {win}: "
                 f"{shares[leader]:.0%} against {shares[overall]:.0%}."
+                + (f" {NO_ADVICE}" if column == "realised_share" else "")
             )
     for model in models.loc[models["gap_high"] < 0, "model"]:
         notes.append(f"On the test rows, {model} has a clearly lower mean loss than {overall}.")

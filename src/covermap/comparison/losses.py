@@ -35,7 +35,9 @@ def suited_loss(
     if name == "squared" or not undefined:
         return name, []
     why = f"{undefined[0]} for some policies"
-    return "squared", [f"Models are compared by squared error, not {name} deviance: {why}."]
+    return "squared", [
+        f"Models are compared by squared error, not {Loss.named(name)} deviance: {why}."
+    ]
 
 
 @storable("loss")
@@ -52,6 +54,9 @@ class Loss:
         if name == "tweedie" and not (isinstance(power, Real) and 1 <= power <= 2):
             raise InputError(f"The tweedie loss needs a power from 1 to 2; got {power!r}.")
         return cls(name, {"poisson": 1.0, "gamma": 2.0, "tweedie": float(power)}.get(name, 0.0))
+
+    def __str__(self) -> str:
+        return self.name.capitalize() if self.name in ("poisson", "tweedie") else self.name
 
     def undefined(self, predictions: Floats) -> Bools:
         """Where a prediction has no loss: a deviance needs it above zero."""

@@ -127,12 +127,18 @@ class WinnerMaps:
         if all(place):
             return [names[0] for names in place]
 
-        def variation(name: str) -> float:
-            codes = bands_of(X, name).codes
-            between = (self._totals(codes) ** 2 / np.bincount(codes).clip(1)).sum(axis=(1, 2))
-            return round(float(between @ [0, 0, 0.1, 1]) / len(X), 9)  # expected winners lead
+        bands = {name: bands_of(X, name) for name in X.encoder.names}
 
-        return sorted(X.encoder.names, key=variation, reverse=True)[:2]
+        def variation(codes: Ints) -> float:
+            """The sum of squares between cells, mostly of expected winners, less 1 a cell."""
+            counts = np.bincount(codes)
+            between = (self._totals(codes) ** 2 / counts.clip(1)).sum(axis=(1, 2))
+            return round(float(between @ [0, 0, 0.1, 1] - np.count_nonzero(counts)), 6)
+
+        first = max(bands, key=lambda name: variation(bands[name].codes))
+        across = bands.pop(first)
+        paired = {name: across.codes + len(across.labels) * up.codes for name, up in bands.items()}
+        return [first, max(paired, key=lambda name: variation(paired[name]))]
 
 
 def principal_components(X: Features) -> tuple[pd.DataFrame, list[str]]:

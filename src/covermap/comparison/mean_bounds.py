@@ -16,7 +16,7 @@ from covermap.core.arrays import Bools, Floats, Ints
 
 FEWEST_CLAIMS = 20
 TAIL_ROWS = 30
-RETURN_PERIOD = 10  # a shock is met once in this many samples of the same size
+RETURN_PERIOD = 15  # a shock is met once in this many samples of the same size
 TWO_SIDED_95 = 0.025
 
 

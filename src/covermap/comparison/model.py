@@ -113,7 +113,7 @@ class Comparison:
 
     def _sentences(self) -> list[str]:
         return [
-            f"Comparison of {', '.join(self.models)} under {self.loss.name} loss. "
+            f"Comparison of {', '.join(self.models)} under {self.loss} loss. "
             f"Least mean loss: {self.global_winner}.",
             *([] if self.confirmed else ["No segment has a confirmed expected winner."]),
             *self.notes,

@@ -13,6 +13,7 @@ from covermap.book import BookSchema, Rows, rows_of
 from covermap.comparison import Comparison, SoleModel, WinnerMaps
 from covermap.core.features import Encoder, Features
 from covermap.core.parallel import parallel_map
+from covermap.pipelines.binned import binned_rows
 from covermap.pipelines.local_comparison.refits import true_law
 from covermap.pipelines.local_comparison.settings import ComparisonSettings
 
@@ -30,14 +31,14 @@ def compare(
     alpha: float,
     seed: int,
 ) -> Comparison | SoleModel:
-    pool = rows_of(prepared, "calibration")
+    pool, X = binned_rows(prepared, bins, "calibration")
     if len(pool.predictions) < 2:
         return SoleModel(*pool.predictions)
     loss, notes = str(settings.loss), list[str]()
     if settings.loss is None:
         book = rows_of(prepared, "calibration", "test")
         loss, notes = comparison.suited_loss(schema.kind, book.y, book.predictions)
-    found = _learn(bins.encode(pool.X), pool, loss, settings, alpha, seed)
+    found = _learn(X, pool, loss, settings, alpha, seed)
     return replace(found, notes=notes + found.notes)
 
 
@@ -48,10 +49,10 @@ def evaluate(
     if isinstance(found, SoleModel):
         result = comparison.no_evaluation(found, test.X, test.predictions, ONE_MODEL)
     else:
-        truth = true_law(schema, seed)
+        X, truth = binned_rows(prepared, found.encoder, "test")[1], true_law(schema, seed)
         result = comparison.evaluate_comparison(
             found,
-            test.X,
+            X,
             test.y,
             test.predictions,
             groups=test.groups,
@@ -76,8 +77,8 @@ def map_winners(
     """Further seeds split the pool afresh, which shows how far the map is owed to one split."""
     if isinstance(found, SoleModel):
         return WinnerMaps.nothing()
-    pool, test = rows_of(prepared, "calibration"), rows_of(prepared, "test")
-    pool_X, test_X = found.encoder.encode(pool.X), found.encoder.encode(test.X)
+    pool, pool_X = binned_rows(prepared, found.encoder, "calibration")
+    test, test_X = binned_rows(prepared, found.encoder, "test")
 
     def winners_under(other_seed: int) -> pd.DataFrame:
         other = _learn(pool_X, pool, found.loss.name, settings, found.alpha, other_seed)
