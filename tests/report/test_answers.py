@@ -33,6 +33,7 @@ def test_overall_answer_follows_the_bounds(refresh, found, tone, lead):
     assert (said["overall"].tone, said["overall"].lead) == (tone, lead)
     assert f"{found['coverage']:.1%}" in said["overall"].text
     assert said["next"].details[0].startswith("Do not rely") == (tone == "bad")
+    assert said["method"].lead.startswith("Use") == (tone != "bad")
 
 
 def test_infinite_bounds_are_no_success(workspace):
@@ -65,10 +66,12 @@ def test_no_named_segment_is_not_always_good_news(refresh, verdict, tone):
 
 
 def test_segments_past_the_first_few_are_counted(refresh):
-    segments = [{"rule": f"band = {band}", "n": 1200, "coverage": 0.7} for band in range(5)]
+    segments = [
+        {"rule": f"band = {band}", "n": 1200} | coverage(0.6, 0.7, 0.8) for band in range(5)
+    ]
     said = answered(refresh, verdict="under-covered", segments=segments)["failures"]
     assert said.lead == "5 segments are under-covered."
-    assert said.details[0] == "band = 0 (1,200 test policies, 70.0% covered)."
+    assert said.details[0] == "band = 0 (1,200 test policies, 70.0% covered [60.0, 80.0])."
     assert said.details[3:] == ("And 2 more, listed below.",)
 
 

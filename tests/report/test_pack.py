@@ -68,6 +68,7 @@ def test_the_tables_print_the_stored_numbers(refresh):
     share = rows["y"].between(rows["lower"], rows["upper"]).mean()
     assert page.row("claim")[1] == f"{len(rows):,}"
     assert page.row("claim")[2].startswith(f"{share:.1%}")
+    assert f"Among claimants, where nothing is promised, it is {share:.1%}" in page.text
     assert "No method promises coverage among claimants" in page.text
 
 

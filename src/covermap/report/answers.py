@@ -103,7 +103,10 @@ def _overall(run: Results) -> Answer:
     else:
         tone, lead = "good", "Yes."
     if found["coverage_low"] > run.level and run.has_floor and not _is_unbounded(run):
-        text += " With so many zero outcomes, coverage above the aim is to be expected."
+        text += " Policies without a claim push coverage above the aim."
+    claims = run.coverage_of(run.chosen, "outcome").query("level == 'claim'")["coverage"]
+    if (claims < run.level).any():
+        text += f" Among claimants, where nothing is promised, it is {percent(claims.iloc[0])}."
     if found["guarantee_in_doubt"]:
         text += " The book has drifted, so new business may not be covered as well."
     own = [f"Your interval {_verdict(result)}" for result in found["own_intervals"]]
@@ -115,9 +118,10 @@ def _verdict(result: dict[str, Any]) -> str:
 
 
 def _segment(run: Results, segment: dict[str, Any]) -> str:
+    low, high = (fixed(100 * segment[f"coverage_{end}"], 1) for end in ("low", "high"))
     return (
         f"{clip(segment['rule'], LONGEST_RULE)} ({count(segment['n'])} test {run.unit}, "
-        f"{percent(segment['coverage'])} covered)"
+        f"{percent(segment['coverage'])} covered [{low}, {high}])"
     )
 
 
@@ -173,13 +177,15 @@ def _method(run: Results) -> Answer:
     if "baseline" in run.roles.values():
         text += f", against {points(found['baseline']['cvi'])} for {found['baseline']['method']}"
     text += "."
-    if run.has_floor:
-        text += f" With so many zeros, no method can get below {points(found['cvi_floor'])}."
     if "baseline" in run.roles.values() and found["mean_width"] is not None:
         widths = [_end(result["mean_width"]) for result in (found, found["baseline"])]
         text += f" Its mean width is {widths[0]}, against {widths[1]}."
+    if run.has_floor:
+        text += f" Rare claims put a floor of about {fixed(found['cvi_floor'])} under any CVI."
     question = "Which method should be used, and how sure is that?"
-    return Answer(question, tone, f"Use {_name(run.chosen)}.", text)
+    is_usable = not (_falls_short(run) or _is_unbounded(run))
+    lead = "Use {}." if is_usable else "None yet; {} is the best of those tried."
+    return Answer(question, tone, lead.format(_name(run.chosen)), text)
 
 
 def _challenger(run: Results) -> Answer:
@@ -253,7 +259,7 @@ def _changes(run: Results) -> Answer:
 def _steps(run: Results) -> list[str]:
     found, chosen = run.headline, _name(run.chosen)
     if _falls_short(run):
-        first = "Do not rely on these intervals. Find what sets the test rows apart, and refresh."
+        first = "Do not rely on these intervals. Look for drift, or calibrate on more rows."
     elif _is_unbounded(run):
         first = "Lower the level or calibrate on more rows, until the bounds are finite."
     elif found["segments"]:

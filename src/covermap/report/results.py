@@ -99,10 +99,11 @@ class Results:
         return groups.sort_values("coverage_high", kind="stable").drop_duplicates("variable")
 
     def telling_features(self) -> list[str]:
-        """Features, the one that spreads the coverage of a method shown in detail most first."""
+        """The chosen method's main driver, then those that spread any shown method's coverage."""
         drivers = self["eta_drivers"]
         drivers = drivers[drivers["method"].isin(list(self.roles))]
         ordered = drivers.sort_values("spread", ascending=False, kind="stable")["feature"]
+        ordered = pd.concat([self.of_method("eta_drivers")["feature"].head(1), ordered])
         features = self.coverage_of(self.chosen, "feature")["variable"]
         return list(dict.fromkeys([*ordered[ordered.isin(features)], *features]))
 

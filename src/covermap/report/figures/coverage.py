@@ -72,10 +72,11 @@ def coverage_by(
     target = label(run.headline["target"], 30)
     picture = Picture(run, f"Coverage by {label(variable) if variable else f'predicted {target}'}")
     _key(picture, run, methods, f"aim, {run.level_text}")
-    names = [label(level, 20) for level in shown["level"]]
+    names = [label(level, 26) for level in shown["level"]]
     slanted = inches(names) * len(names) > 6.3
     below = 0.3 + 0.5 * inches(names) * slanted
-    (axes,) = picture.panels([""], height=2.1, left=0.95, below=below)
+    left = max(0.75, 0.87 * inches(names[:2]) * slanted - 0.1)
+    (axes,) = picture.panels([""], height=2.1, left=left, below=below)
     axes.axhline(run.level, **_AIM)
     for place, rows in enumerate(found):
         x = np.arange(len(shown)) + 0.1 * (place - (len(found) - 1) / 2)

@@ -13,6 +13,7 @@ from matplotlib.patches import Patch
 from covermap.core.errors import check_choice
 from covermap.report.figures.models import NO_ADVICE, nothing_compared
 from covermap.report.figures.picture import (
+    COLOURS,
     FAINT,
     INK,
     Picture,
@@ -26,7 +27,7 @@ from covermap.report.figures.picture import (
 from covermap.report.results import Results
 
 TITLES = ("Expected winner: for pricing", "Certificate: next outcome, not price")
-MOST_LEVELS, MOST_IN_KEY, FEWEST_ON_A_SCALE = 24, 12, 7
+MOST_LEVELS, LONGEST, FEWEST_ON_A_SCALE = 24, 26, 7
 GAP = 0.35  # inches between the two panels
 
 
@@ -84,9 +85,10 @@ def winner_map(run: Any) -> Picture:
 def _begin(run: Results, title: str, across_seeds: bool) -> Picture:
     picture = Picture(run, title + ": selection frequency across seeds" * across_seeds)
     if not nothing_compared(run, picture):
-        models = run.headline["winners"]["models"][:MOST_IN_KEY]
-        handles = [Patch(color=series(place)["color"]) for place in range(len(models))]
-        names = [label(model, 24) for model in models]
+        names = [label(model, 24) for model in run.headline["winners"]["models"]]
+        if len(names) > len(COLOURS):
+            names[len(COLOURS) - 1 :] = ["any other model"]
+        handles = [Patch(color=colour) for colour in COLOURS[: len(names)]]
         picture.line(NO_ADVICE)
         picture.key([*handles, Patch(color=FAINT)], [*names, "no winner named"])
     return picture
@@ -113,9 +115,10 @@ def _most_telling(table: pd.DataFrame) -> str:
     """The feature between whose larger bands the winners differ most; expected winners lead."""
     larger = table[table["n"] >= 0.2 * table.groupby("feature")["n"].transform("median")]
     shares = larger.groupby(["feature", "model"], sort=False)[["expected_share", "realised_share"]]
-    ranges = (shares.max() - shares.min()) @ np.array([1, 0.1])
+    expected, realised = (spread for _, spread in (shares.max() - shares.min()).items())
+    ranges = expected if expected.any() else realised
     # Of two that sort the winners alike, the one with fewer bands is the plainer picture.
-    return (ranges - 0.004 * shares.size()).idxmax()[0]
+    return (ranges - 0.005 * shares.size()).idxmax()[0]
 
 
 def _bars(picture: Picture, run: Results, feature: str | None, across_seeds: bool) -> None:
@@ -132,7 +135,7 @@ def _bars(picture: Picture, run: Results, feature: str | None, across_seeds: boo
     cells = cells[cells["order"].isin(levels["order"])]
     largest = f": the {len(levels)} largest of {len(every)} groups" * (len(levels) < len(every))
     picture.line(f"By {label(feature, 60)}{largest}", weight="bold", color=INK)
-    names = [label(level, 22) for level in levels["level"]]
+    names = [label(level, LONGEST) for level in levels["level"]]
     panels = picture.panels(TITLES, 0.17 * len(levels) + 0.1, max(inches(names) + 0.15, 0.7), GAP)
     y = np.arange(len(levels))[:, None] + [-0.38, 0.38]
     for axes, shares in zip(panels, _shares(cells, run, across_seeds), strict=True):
@@ -163,19 +166,19 @@ class _Side:
         slots = places.to_numpy()[:, None] + [-0.5, 0.5]
         self.ends = own[["low", "high"]].to_numpy() if self.on_scale else slots
 
-    def labels(self, most: int) -> list[str]:
+    def labels(self) -> list[str]:
         """The places' names. A range repeats the feature's name, which the axis has already."""
         bare = (
             level.replace(f" <= {self.name} < ", " to < ").replace(f"{self.name} < ", "< ")
             for level in self.levels
         )
-        return [label(level.replace(f"{self.name} >= ", ">= "), most) for level in bare]
+        return [label(level.replace(f"{self.name} >= ", ">= "), LONGEST) for level in bare]
 
-    def mark(self, axis: Axis, most: int, **style: Any) -> None:
+    def mark(self, axis: Axis, **style: Any) -> None:
         if self.on_scale:
             as_amount(axis)
         else:
-            axis.set_ticks(range(len(self.levels)), self.labels(most), **style)
+            axis.set_ticks(range(len(self.levels)), self.labels(), **style)
 
 
 def _grid(picture: Picture, run: Results, entry: str, across_seeds: bool) -> None:
@@ -187,7 +190,7 @@ def _grid(picture: Picture, run: Results, entry: str, across_seeds: bool) -> Non
     across, up = (_Side(_one_row_each(table, run), side, run) for side in "xy")
     if not across.on_scale and (up.on_scale or len(up.levels) < len(across.levels)):
         across, up = up, across  # many names read best down the side
-    names = across.labels(14)
+    names = across.labels()
     slanted = not across.on_scale and inches(names) * len(names) > 2.4
     picture.line(
         "A cell has the colour of the model that wins most of it; paler is a smaller share."
@@ -197,18 +200,18 @@ def _grid(picture: Picture, run: Results, entry: str, across_seeds: bool) -> Non
         picture.line(f"Up: {label(up.name, 110)}")
         across.name, up.name = "PC1", "PC2"
     height = max(2.1, 0 if up.on_scale else 0.14 * len(up.levels))
-    left = 0.85 if up.on_scale else max(inches(up.labels(18)) + 0.3, 0.85)
-    panels = picture.panels(TITLES, height, left, GAP, 0.45 + 0.75 * inches(names) * slanted)
+    left = max(0.85, 0 if up.on_scale else inches(up.labels()) + 0.3)
+    panels = picture.panels(TITLES, height, left, GAP, 0.45 + 0.87 * inches(names) * slanted)
     models = range(len(run.headline["winners"]["models"]))
     colours, faint = np.array([to_rgb(series(m)["color"]) for m in models]), np.array(to_rgb(FAINT))
-    slant = {"rotation": 50, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    slant = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     for axes, shares in zip(panels, _shares(table, run, across_seeds), strict=True):
         fill = faint + shares.max(axis=1, keepdims=True) * (colours[shares.argmax(axis=1)] - faint)
         style = {"facecolors": fill.clip(0, 1), "edgecolors": "white", "linewidths": 0.4}
         _rectangles(axes, across.ends, up.ends, **style)
-        across.mark(axes.xaxis, 14, **slant)
+        across.mark(axes.xaxis, **slant)
         axes.set(xlim=(across.ends.min(), across.ends.max()), ylim=(up.ends.min(), up.ends.max()))
         axes.set_xlabel(label(across.name, 36))
-    up.mark(panels[0].yaxis, 18)
+    up.mark(panels[0].yaxis)
     panels[0].set_ylabel(label(up.name, 30))
     panels[1].set_yticks([])

@@ -22,11 +22,14 @@ from matplotlib.transforms import ScaledTranslation
 from covermap.report.results import Results
 from covermap.report.wording import clip
 
-# Okabe and Ito's colours, which the colour-blind can tell apart. Markers differ as well.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
+# Okabe and Ito's colours, then some of Tol's, which the colour-blind can tell apart.
+COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
+    *("#332288", "#882255", "#999933", "#555555"),
+)
 MARKERS = "osD^vPX"
 INK, MUTED, FAINT = "#1c2733", "#5b6773", "#e4e8ec"
-WIDTH, RIGHT = 7.6, 0.2  # inches
+WIDTH, RIGHT, DIGIT = 7.6, 0.2, 0.071  # inches
 # Where installed, these supply the letters that matplotlib's own font lacks.
 _WIDE_FONTS = (
     *("Noto Sans CJK JP", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI"),
@@ -74,10 +77,11 @@ def styled() -> Iterator[None]:
 
 
 def label(text: str, most: int = 40) -> str:
-    """A user's text on one line of about `most` letters, with no mathematics read into it."""
+    """A user's text on one line, no wider than `most` digits, and never read as mathematics."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
-    if any(east_asian_width(letter) in "WF" for letter in text):
-        most = most * 3 // 5
+    widest = most * DIGIT + 1e-9
+    while inches([clip(text, most)]) > widest:
+        most -= 1
     return clip(text, most).replace("$", r"\$")
 
 
@@ -85,14 +89,18 @@ def inches(labels: Sequence[str]) -> float:
     """About the width of the widest label, without the cost of measuring it."""
 
     def width(letter: str) -> float:
-        is_wide = letter in "MWmw@%" or east_asian_width(letter) in "WF"
-        return 0.115 if is_wide else 0.068 if letter.isascii() and not letter.isupper() else 0.082
+        if letter in "MWmw@%…" or east_asian_width(letter) in "WF":
+            return 1.7
+        if letter in " .,:-()ijlt":
+            return 0.6
+        return 1 if letter.isascii() and not letter.isupper() else 1.2
 
-    return max((sum(map(width, text)) for text in labels), default=0)
+    return DIGIT * max((sum(map(width, text)) for text in labels), default=0)
 
 
 def series(place: int) -> dict[str, Any]:
-    return {"color": COLOURS[place % len(COLOURS)], "marker": MARKERS[place % len(MARKERS)]}
+    """All past the last colour share it."""
+    return {"color": COLOURS[min(place, len(COLOURS) - 1)], "marker": MARKERS[place % len(MARKERS)]}
 
 
 def as_percent(axis: Axis) -> None:
