@@ -113,7 +113,7 @@ def _rectangles(axes: Axes, x: np.ndarray, y: np.ndarray, **style: Any) -> None:
 
 def _most_telling(table: pd.DataFrame) -> str:
     """The feature between whose larger bands the winners differ most; expected winners lead."""
-    larger = table[table["n"] >= 0.2 * table.groupby("feature")["n"].transform("median")]
+    larger = table[table["n"] >= table.groupby("feature")["n"].transform("median").clip(upper=30)]
     shares = larger.groupby(["feature", "model"], sort=False)[["expected_share", "realised_share"]]
     expected, realised = (spread for _, spread in (shares.max() - shares.min()).items())
     ranges = expected if expected.any() else realised
