@@ -102,7 +102,7 @@ def test_mondrian_covers_each_group_and_pools_the_unseen():
 
 def test_empty_intervals_come_with_a_level_that_would_inform():
     book = LAWS["motor"](8000, 0)
-    with pytest.warns(CovermapWarning, match=r"are \[0, 0\].*A level of 90% would inform"):
+    with pytest.warns(CovermapWarning, match=r"are \[0, 0\].*A level of 90% would say more"):
         calibrated("distributional", book, alpha=0.3)
 
 

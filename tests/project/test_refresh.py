@@ -179,3 +179,9 @@ def test_kedro_run_works_in_the_checkout_without_telemetry(fresh, tmp_path_facto
     assert "Method chosen" in result.stdout
     assert result.stderr == ""
     assert not list(home.rglob("telemetry*")), "Kedro made an id for telemetry"
+
+
+def test_a_feature_that_is_wholly_empty_does_no_harm(fresh):
+    fresh.write("books/motor.csv", fresh.read().assign(region=None).to_csv(index=False))
+    fresh.command(f"run --env mybook --params {QUICK}")
+    assert fresh.latest()["data_quality"].set_index("column")["missing_share"]["region"] == 1

@@ -83,7 +83,8 @@ class CoverageModel:
 
     def first_rule(self, frame: pd.DataFrame, point: Floats) -> np.ndarray:
         """The place of the first rule that holds each row, or −1."""
-        first, frame = np.full(len(frame), -1), frame.assign(**{POINT: point})
+        first = np.full(len(frame), -1)
+        frame = pd.concat([frame, pd.Series(point, frame.index, name=POINT)], axis=1)
         for place, rule in reversed(list(enumerate(self.rules))):
             first[rule.matches(frame)] = place
         return first

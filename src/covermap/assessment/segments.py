@@ -9,7 +9,7 @@ from covermap.assessment.binomial import proportions
 from covermap.assessment.evidence import MATERIAL, SIGNIFICANCE
 from covermap.assessment.outcomes import Outcomes
 from covermap.core.arrays import Bools, Ints
-from covermap.core.features import Encoder, Features
+from covermap.core.features import Features
 from covermap.core.folds import sample
 from covermap.core.law import POINT
 from covermap.core.rules import Rule
@@ -75,8 +75,7 @@ def _search(X: Features, covered: Bools, clusters: Ints | None, alpha: float) ->
     rules: list[Rule] = []
     left = np.ones(len(X), bool)
     for columns, most in ((~is_point, MOST_RULES), (is_point, MOST_RULES_BY_PREDICTION)):
-        chosen = Encoder([f for f, keep in zip(X.encoder.features, columns, strict=True) if keep])
-        part = Features(chosen, X.bins[:, columns], X.frame).take(left)
+        part = X.only(columns).take(left)
         for rule in find_rules(part, gain[left], variance[left], most=most):
             # "Everyone else" has no name; the whole book is a segment only if it comes first.
             if rule.conditions or not rules:

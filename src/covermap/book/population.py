@@ -150,6 +150,7 @@ class _Bands:
 
     def codes(self, column: pd.Series) -> Ints:
         if type_of(column) == "category":
+            column = column.astype("category")  # Parquet forgets the type of one with no levels
             places = pd.Index(self.levels).get_indexer(column.cat.categories)
             by_level = np.where(places < 0, len(self.levels), places) + 1
             return np.asarray(np.append(by_level, 0)[column.cat.codes.to_numpy()])

@@ -1,7 +1,8 @@
 """Rating factors as users have them, binned once for every learner."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -213,14 +214,18 @@ class Features:
     bins: Ints
     _source: pd.DataFrame = field(repr=False)
     _rows: Ints | None = field(default=None, repr=False)
+    _derived: dict[str, Floats] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.bins)
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        """The rows as the user gave them."""
-        return self._source if self._rows is None else self._source.iloc[self._rows]
+        """The rows as the user gave them, and any derived columns."""
+        given = self._source if self._rows is None else self._source.iloc[self._rows]
+        if not self._derived:
+            return given
+        return pd.concat([given, pd.DataFrame(self._derived, index=given.index)], axis=1)
 
     @property
     def index(self) -> pd.Index:
@@ -230,15 +235,22 @@ class Features:
         """The rows at these positions, or under this mask."""
         places = np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, dtype=np.intp)
         in_source = places if self._rows is None else self._rows[places]
-        return Features(self.encoder, self.bins.T.take(places, axis=1).T, self._source, in_source)
+        bins = self.bins.T.take(places, axis=1).T
+        derived = {name: values[places] for name, values in self._derived.items()}
+        return Features(self.encoder, bins, self._source, in_source, derived)
 
     def with_number(self, feature: Number, values: Floats) -> "Features":
         """These features and one more, such as the prediction."""
-        if feature.name in self.encoder.names:
+        if feature.name in self._source.columns or feature.name in self._derived:
             raise InputError(f"The column name {feature.name!r} is reserved. Rename it in X.")
         bins = np.vstack([self.bins.T, feature.bins_of(values).astype(np.uint16)]).T
-        frame = self.frame.assign(**{feature.name: values})
-        return Features(Encoder([*self.encoder.features, feature]), bins, frame)
+        encoder, derived = Encoder([*self.encoder.features, feature]), {feature.name: values}
+        return replace(self, encoder=encoder, bins=bins, _derived=self._derived | derived)
+
+    def only(self, columns: Bools) -> "Features":
+        """The features under this mask."""
+        encoder = Encoder(list(compress(self.encoder.features, columns)))
+        return replace(self, encoder=encoder, bins=self.bins[:, columns])
 
 
 def learn_number(name: str, values: Floats) -> Number:

@@ -168,8 +168,11 @@ class IntervalPredictor:
             )
         if (empty := np.mean(upper == 0)) > 0.5:
             useful = next((t for t in USUAL_LEVELS if 1 - t < np.mean(y > 0) * 0.75), None)
-            advice = f" A level of {100 * useful:.6g}% would inform." if useful else ""
-            return [f"At {level}, {empty:.0%} of intervals are [0, 0]: claims are rarer.{advice}"]
+            advice = f" A level of {100 * useful:.6g}% would say more." if useful else ""
+            return [
+                f"At {level}, {empty:.0%} of intervals are [0, 0], because those policies' chance "
+                f"of a claim is under about {100 * alpha:.6g}%.{advice}"
+            ]
         return []
 
 
