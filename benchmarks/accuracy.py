@@ -1,14 +1,17 @@
 """Measure covermap against known truth, beside its peers, on every law in laws.py.
 
-    python benchmarks/accuracy.py {eta,tests,intervals,select} [--seed 0]
+    python benchmarks/accuracy.py {eta,tests,intervals,select,samples} [--seed 0]
 
 Prints Markdown tables. The peers need the extra `peers`.
 """
 
 import argparse
 import logging
+import sys
 import time
 import warnings
+from contextlib import ExitStack
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -18,6 +21,7 @@ from scipy.stats import gmean
 
 from covermap import IntervalPredictor, assess_coverage, cc_select
 from covermap.assessment import interval_summary
+from covermap.core import folds
 
 TARGET = 0.9
 
@@ -161,8 +165,31 @@ def select(seed: int) -> None:
     print(f"Four scores on 4,000 rows: {ours:.2f} s; insurance-conformal {theirs:.1f} s.")
 
 
+def samples(seed: int) -> None:
+    """On a million rows: learning from capped samples, as by default, against learning from all."""
+    fit, pool, fresh = slice(0, 400_000), slice(400_000, 700_000), slice(700_000, None)
+    sampling = [m for m in sys.modules.values() if m and vars(m).get("sample") is folds.sample]
+    rows = {}
+    for name in ("motor", "severity", "interactions", "waves"):
+        book = LAWS[name](1_000_000, seed)
+        plain, rows[name] = book.scaled_interval(0.75), {}
+        for learning in ("capped", "all"):
+            with ExitStack() as stack:
+                for module in sampling if learning == "all" else []:
+                    stack.enter_context(patch.object(module, "sample", lambda rows, *_: rows))
+                predictor = cc_select(*book.rows(pool), fit_data=book.rows(fit)).predictor
+                X, y, point = book.rows(fresh)
+                found = assess_coverage(X, y, plain[0][fresh], plain[1][fresh], point=point)
+            bounds = predictor.predict(book.X, book.point)
+            truth = book.coverage(bounds["lower"], bounds["upper"])[fresh]
+            error = np.abs(found.eta_hat - book.coverage(*plain)[fresh]).mean()
+            rows[name][f"true CVI, {learning}"] = np.abs(truth - TARGET).mean()
+            rows[name][f"eta_hat's error, {learning}"] = error
+    show(pd.DataFrame(rows).T.sort_index(axis=1))
+
+
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (eta, tests, intervals, select)}
+    measures = {measure.__name__: measure for measure in (eta, tests, intervals, select, samples)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("--seed", type=int, default=0)

@@ -94,7 +94,7 @@ def commands(feature: str, folder: Path) -> tuple[list[str], list[str] | None]:
     return script("speed_calls", feature, "ours", folder), peer
 
 
-class Session:
+class Bench:
     """Measures, prints a Markdown table as it goes, and learns what the peers cannot bear."""
 
     def __init__(self, options: argparse.Namespace) -> None:
@@ -175,21 +175,21 @@ def main() -> None:
     options = parse_options()
     wanted = {feature for name in options.only for feature in PARTS.get(name, [name])}
     features = [feature for part in PARTS.values() for feature in part if feature in wanted]
-    session = Session(options)
+    bench = Bench(options)
     if "import" in features:
         features.remove("import")
-        session.time("import", "", None, HERE)
+        bench.time("import", "", None, HERE)
     if features and options.book:
         roles = {role: getattr(options, role) for role in ("target", "exposure", "features")}
         source = {"path": str(options.book.resolve()), "roles": roles}
-        session.time_book(options.book.stem, source, features)
+        bench.time_book(options.book.stem, source, features)
     elif features:
         for shape in options.shapes:
             for rows in sorted(options.rows):
                 source = {"shape": shape, "rows": rows, "seed": options.seed}
-                session.time_book(shape, source, features)
+                bench.time_book(shape, source, features)
     if options.json:
-        options.json.write_text(json.dumps(session.results, indent=2))
+        options.json.write_text(json.dumps(bench.results, indent=2))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,11 +15,13 @@ from covermap.assessment.tables import grouped_coverage, summarise, tabulate
 from covermap.core.arrays import Bools, Floats
 from covermap.core.bands import quantile_bands
 from covermap.core.boosting import boost
+from covermap.core.display import as_html, as_text
 
 if TYPE_CHECKING:
     from covermap.assessment.assessor import Assessor
 
 MOST_DRIVER_ROWS = 8_000
+SHOWN = ["rule", "n", "coverage", "coverage_low", "coverage_high", "miss_below", "miss_above"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,17 +132,18 @@ class CoverageAssessment:
             "worst_slab_coverage": self.worst_slab_coverage,
         }
 
-    def __repr__(self) -> str:
-        lines = [
-            f"{self.verdict.capitalize()} (p_under = {self.p_under:.2g}).",
+    def _remarks(self) -> list[str]:
+        return [
+            f"Verdict: {self.verdict} (p_under = {self.p_under:.2g}).",
             f"Coverage {self.marginal_coverage:.1%} on {self.n:,} rows, against "
             f"{100 * (1 - self.alpha):.6g}%. CVI {self.cvi:.4f}, ERT {self.ert:.4f}.",
             f"A shortfall of {100 * self.detectable_shortfall:.1f} points on a tenth of the book "
             f"could have been detected.",
+            *self.notes,
         ]
-        return "\n".join(
-            [*lines, *(f"- {text}" for text in self.segments["description"]), *self.notes]
-        )
+
+    def __repr__(self) -> str:
+        return as_text(self._remarks(), self.segments[SHOWN])
 
     def _repr_html_(self) -> str:
-        return f"<pre style='white-space: pre-wrap'>{escape(repr(self))}</pre>"
+        return as_html(self._remarks(), self.segments[SHOWN])

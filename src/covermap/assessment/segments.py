@@ -9,6 +9,7 @@ from covermap.assessment.binomial import proportions
 from covermap.assessment.evidence import MATERIAL, SIGNIFICANCE
 from covermap.assessment.outcomes import Outcomes
 from covermap.core.arrays import Bools, Ints
+from covermap.core.display import typed
 from covermap.core.features import Features
 from covermap.core.folds import sample
 from covermap.core.law import POINT
@@ -104,4 +105,4 @@ def segment_table(segments: list[Segment], outcomes: Outcomes, confirming: Bools
         misses = outcomes.below[rows].mean(), outcomes.above[rows].mean()
         test = rows.sum(), segment.p_adjusted
         table.append((str(segment.rule), *sizes, coverage, low, high, *misses, *test, description))
-    return pd.DataFrame(table, columns=list(COLUMNS)).astype(COLUMNS)
+    return typed(table, COLUMNS)

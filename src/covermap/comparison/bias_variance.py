@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from covermap.comparison.display import FEWEST_SHOWN, typed
 from covermap.comparison.inputs import Predictions, as_predictions, model_names
 from covermap.comparison.losses import Loss
 from covermap.comparison.mean_bounds import Duel
 from covermap.core.arrays import Bools, as_floats
 from covermap.core.bands import bands_of
+from covermap.core.display import FEWEST_SHOWN, typed
 from covermap.core.errors import InputError
 from covermap.core.features import Features, as_features
 from covermap.core.folds import as_clusters

@@ -8,13 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from covermap.comparison.certificate import CERTIFICATE_CAVEAT
-from covermap.comparison.display import as_html, as_text, typed
 from covermap.comparison.expected import SEGMENT_COLUMNS, actual_over_expected
 from covermap.comparison.inputs import NOBODY, Observed, Predictions, coded
 from covermap.comparison.mean_bounds import Duel
 from covermap.comparison.model import CHAMPION, Comparison, SoleModel
 from covermap.comparison.rates import RATE_COLUMNS, sole_best, winner_rates
 from covermap.core.arrays import Floats, Ints, as_floats
+from covermap.core.display import as_html, as_text, typed
 from covermap.core.features import as_features
 
 MODEL_COLUMNS = {

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from covermap.comparison.display import typed
 from covermap.comparison.inputs import Observed
 from covermap.comparison.losses import Loss
 from covermap.comparison.mean_bounds import TWO_SIDED_95, Duel
 from covermap.comparison.proposals import propose
 from covermap.comparison.segments import Segment
 from covermap.core.arrays import Bools, Floats
+from covermap.core.display import typed
 from covermap.core.folds import sample
 
 MOST_SEARCH_ROWS = 150_000

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from covermap.comparison.display import FEWEST_SHOWN, typed
 from covermap.comparison.inputs import Observed, Predictions, model_names
 from covermap.comparison.losses import Loss
 from covermap.comparison.mean_bounds import (
@@ -18,6 +17,7 @@ from covermap.comparison.mean_bounds import (
 )
 from covermap.core.arrays import Bools
 from covermap.core.bands import quantile_bands
+from covermap.core.display import FEWEST_SHOWN, typed
 from covermap.core.features import as_features, index_of
 
 MOST_BANDS = 10

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from covermap.comparison.axes import Axis
-from covermap.comparison.display import FEWEST_SHOWN, typed
 from covermap.comparison.embedding import axes_by_feature, embed
 from covermap.comparison.inputs import coded
 from covermap.core.arrays import Floats, Ints
 from covermap.core.bands import bands_of
+from covermap.core.display import FEWEST_SHOWN, typed
 from covermap.core.errors import InputError, check_choice
 from covermap.core.features import Features, as_features
 from covermap.core.folds import sample

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from covermap.comparison.boosted import Boosted
 from covermap.comparison.certificate import CERTIFICATE_CAVEAT, Certificate, Evidence
-from covermap.comparison.display import as_html, as_text
 from covermap.comparison.expected import SEGMENT_COLUMNS, find_segments
 from covermap.comparison.inputs import (
     NOBODY,
@@ -28,6 +27,7 @@ from covermap.comparison.mean_bounds import FEWEST_CLAIMS, count_claims
 from covermap.comparison.segments import Segment, locate
 from covermap.core.arrays import Floats, as_floats, check_fraction
 from covermap.core.conformal import rows_needed
+from covermap.core.display import as_html, as_text
 from covermap.core.errors import CovermapWarning, InputError, check_choice
 from covermap.core.features import Encoder, Features, as_features, index_of
 from covermap.core.folds import split

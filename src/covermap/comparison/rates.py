@@ -7,9 +7,9 @@ import pandas as pd
 
 from covermap.assessment.binomial import proportions
 from covermap.comparison.certificate import Evidence
-from covermap.comparison.display import typed
 from covermap.comparison.inputs import NOBODY, of_model
 from covermap.core.arrays import Bools, Floats, Ints
+from covermap.core.display import typed
 from covermap.core.folds import repeated
 
 RATE_COLUMNS = {

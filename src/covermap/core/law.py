@@ -13,7 +13,7 @@ from covermap.core.features import Features, Number
 from covermap.core.state import storable
 
 POINT = "(prediction)"
-ZERO, LOCATION, SPREAD, SKEW = range(4)
+ZERO, LOCATION, SPREAD = range(3)  # columns of the parameters; the last is the skew
 MOST_SKEW = 0.8
 SPREAD_RANGE = (-9.0, 5.0)
 _MEAN_BEND = 1.3545  # of sqrt(1 + z²) for a standard normal z

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from covermap.comparison.display import FEWEST_SHOWN
+from covermap.core.display import FEWEST_SHOWN
 from covermap.core.errors import check_choice
 from covermap.report.wording import nominal
 

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from html import escape
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +16,7 @@ from covermap.assessment.evidence import LEAST_ROWS
 from covermap.assessment.outcomes import Observed
 from covermap.core.arrays import Floats, Ints, as_floats, check_fraction
 from covermap.core.conformal import rows_needed
+from covermap.core.display import as_html, as_text
 from covermap.core.errors import CovermapWarning, InputError
 from covermap.core.features import Features, as_features, as_frame, index_of
 from covermap.core.folds import sample, split
@@ -50,11 +50,10 @@ class Selection:
         return [f"Chosen: {self.best}.", *self.notes, *left_out]
 
     def __repr__(self) -> str:
-        return "\n".join([*self._remarks(), self.ranking[SHOWN].to_string(index=False)])
+        return as_text(self._remarks(), self.ranking[SHOWN])
 
     def _repr_html_(self) -> str:
-        remarks = "".join(f"<p>{escape(remark)}</p>" for remark in self._remarks())
-        return remarks + self.ranking[SHOWN].to_html(index=False)
+        return as_html(self._remarks(), self.ranking[SHOWN])
 
 
 @dataclass(frozen=True, eq=False)
