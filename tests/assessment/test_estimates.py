@@ -136,3 +136,10 @@ def test_the_stored_model_speaks_for_new_policies():
 def test_bad_input_is_refused_by_name(change, message):
     with pytest.raises(InputError, match=message):
         assess_coverage(**planted_fault(100, 0, 0.9)[0] | change)
+
+
+def test_sampling_the_hits_leaves_eta_hat_unbiased(monkeypatch):
+    monkeypatch.setattr("covermap.assessment.crossfit.MOST_OF_A_KIND", 2000)
+    a, truth = assess(LAWS["heavy_tails"](20_000, 0))
+    assert a.eta_hat.mean() == pytest.approx(a.marginal_coverage, abs=0.002)
+    assert np.abs(a.eta_hat - truth).mean() < 0.012

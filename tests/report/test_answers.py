@@ -78,7 +78,9 @@ def test_segments_past_the_first_few_are_counted(refresh):
 def test_ties_and_small_books_temper_the_choice(refresh):
     ranking = refresh["ranking"]
     clear, tied = (
-        answered(refresh, {"ranking": ranking.assign(tied=ranking["rank"] <= last)})["method"].text
+        answered(refresh, {"ranking": ranking.assign(could_be_best=ranking["rank"] <= last)})[
+            "method"
+        ].text
         for last in (1, 2)
     )
     assert "clearly ahead of every other" in clear

@@ -17,7 +17,7 @@ from covermap.core.stepwise import Stepwise
 from covermap.core.term_search import TermSearch
 
 FOLDS = 4
-MOST_CORRECTING_ROWS = 40_000
+MOST_OF_A_KIND = 30_000  # hits, and misses, that the correction learns from
 ROUNDS = 6
 SUREST = 5e-4
 WIDTH = "(width)"
@@ -62,11 +62,10 @@ class CrossFit:
         self.X = X.with_number(point_bins, point)
         fold = split(clusters, [1] * FOLDS, seed)
         self.held_out: list[Ints] = [np.flatnonzero(fold == k) for k in range(FOLDS)]
-        others = [np.flatnonzero(fold != k) for k in range(FOLDS)]
-        self.correcting = [sample(rows, MOST_CORRECTING_ROWS, seed) for rows in others]
+        self.others, self.seed = [np.flatnonzero(fold != k) for k in range(FOLDS)], seed
 
         def fit(k: int) -> tuple[Law, Floats]:
-            law = fit_law(X, y, point, clusters, others[k], point_bins=point_bins, seed=seed)
+            law = fit_law(X, y, point, clusters, self.others[k], point_bins=point_bins, seed=seed)
             return law, law.parameters(X, point)
 
         self.laws, self.parameters = zip(*parallel_map(fit, range(FOLDS)), strict=True)
@@ -84,10 +83,10 @@ class CrossFit:
         offset, slope = np.empty((2, len(X)))
 
         def fit(k: int) -> CorrectedLaw:
-            rows = self.correcting[k]
+            rows, bias = _hits_and_misses(self.others[k], covered, self.seed)
             guide = self._guide(k, rows, lower[rows], upper[rows])
             clusters = repeated(self.clusters, rows)
-            correction = _fit_correction(X.take(rows), covered[rows], guide, clusters)
+            correction = _fit_correction(X.take(rows), covered[rows], guide, bias, clusters)
             return CorrectedLaw(self.laws[k], width_bins, correction)
 
         models = parallel_map(fit, range(FOLDS))
@@ -111,11 +110,22 @@ class CrossFit:
         return as_guide(self.laws[k].coverage(self.parameters[k][rows], lower, upper))
 
 
-def _fit_correction(X: Features, covered: Bools, guide: Floats, clusters: Ints | None) -> Additive:
-    level = float(as_guide(np.array([covered.mean(), expit(guide).mean()])) @ [1, -1])
+def _hits_and_misses(rows: Ints, covered: Bools, seed: int) -> tuple[Ints, float]:
+    """A sample that keeps the rarer kind, and what that adds to the log odds of a hit."""
+    kinds = rows[covered[rows]], rows[~covered[rows]]
+    hits, misses = (min(MOST_OF_A_KIND / max(len(kind), 1), 1) for kind in kinds)
+    kept = np.concatenate([sample(kind, MOST_OF_A_KIND, seed) for kind in kinds])
+    return np.sort(kept), float(np.log(hits / misses))
+
+
+def _fit_correction(
+    X: Features, covered: Bools, guide: Floats, bias: float, clusters: Ints | None
+) -> Additive:
+    foreseen = expit(guide + bias).mean()
+    level = float(as_guide(np.array([covered.mean(), foreseen])) @ [1, -1])
     fit = Stepwise(TermSearch(X), guide, clusters, start=(level, 1), doubt=(1.0, 0.25))
     for turn in range(2 * ROUNDS):
-        eta = expit(fit.value)
+        eta = expit(fit.value + bias)
         # Where the law is sure and wrong, its own information would leave it stuck.
         information = np.maximum(eta * (1 - eta), (covered - eta) ** 2 / 20)
         if not fit.step(covered - eta, information, explore=turn < ROUNDS):

@@ -26,6 +26,7 @@ class Evidence:
     p_value: float
     p_under: float
     verdict: Verdict
+    suspect_coverage: float
     detectable_shortfall: float
 
 
@@ -58,7 +59,8 @@ def weigh_evidence(
     elif size < LEAST_ROWS or size * alpha < LEAST_EXPECTED_MISSES:
         verdict = "insufficient evidence"
     p_value = min(1.0, 2 * p_under, 2 * p_over)
-    return Evidence(float(p_value), float(p_under), verdict, _detectable(size, alpha))
+    suspect = float(np.fmin(aimed.share[0], overall.share[0]))
+    return Evidence(float(p_value), float(p_under), verdict, suspect, _detectable(size, alpha))
 
 
 def _aimed(hit: Bools, expected_shortfall: Floats, clusters: Ints | None) -> Proportions:

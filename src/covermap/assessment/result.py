@@ -34,6 +34,7 @@ class CoverageAssessment:
     - `cvi_floor` is the part of any method's CVI that the chance of no claim forces.
     - `ert` is the L1 excess risk; `ert_table` has every loss and side, with 95% bounds.
     - `p_value` tests η ≡ t, and `p_under` tests η ≥ t everywhere.
+    - `suspect_coverage` is the observed coverage where `p_under` looked, or overall if lower.
     - `detectable_shortfall` is what these rows could show on a tenth of the book, with 80% power.
     - `segments` lists the confirmed under-covered segments, and `flagged` marks their rows.
 
@@ -57,6 +58,7 @@ class CoverageAssessment:
     p_value: float
     p_under: float
     verdict: Verdict
+    suspect_coverage: float
     detectable_shortfall: float
     eta_hat: Floats
     flagged: Bools

@@ -131,10 +131,14 @@ def _failures(run: Results) -> Answer:
     tone: Tone = "bad"
     if segments:
         lead = "One segment is" if len(segments) == 1 else f"{len(segments)} segments are"
-        lead, text = f"{lead} under-covered.", "The shortfall was confirmed on held-out rows."
+        lead += " under-covered."
+        text = "Each was found on half of the test rows; its coverage is from the other half."
     elif found["verdict"] == "under-covered":
         lead = f"Some {run.unit} are under-covered."
-        text = "The shortfall is confirmed, but no simple rule describes who bears it."
+        text = (
+            f"The {run.unit} most in doubt are {percent(found['suspect_coverage'])} covered, but no "
+            f"simple rule describes them."
+        )
     elif found["verdict"] == "insufficient evidence":
         tone, lead = "caution", "There is too little evidence to say."
         text = f"A shortfall of less than {detectable} on a tenth of the book could pass unseen."
@@ -159,7 +163,7 @@ def _failures(run: Results) -> Answer:
 
 def _method(run: Results) -> Answer:
     found, rivals = run.headline, run["ranking"].iloc[1:]
-    tied = list(rivals.loc[rivals["tied"], "predictor_name"])
+    tied = list(rivals.loc[rivals["could_be_best"], "predictor_name"])
     tone: Tone = "neutral"
     if rivals.empty:
         text = "It was the only candidate."
@@ -282,8 +286,12 @@ def _steps(run: Results) -> list[str]:
     unclear = found["winners"].get("routed_share") and not pays
     pointlike = run.of_method("cvi_summary")["median_width"].iloc[0] == 0
     shifted = _shifted(run)
+    passed = run["cvi_summary"].query("verdict == 'no material under-coverage found'")["method"]
+    sound = [name for name in run["ranking"]["predictor_name"] if name in set(passed)]
     steps = {
         first: True,
+        f"No under-coverage was found in {listed(sound, 3)}. To favour that over a lower CVI, "
+        f"raise cc_select.under_weight.": found["verdict"] == "under-covered" and sound,
         "Refresh at a higher level too: at this one, most intervals have no width.": pointlike,
         "Recalibrate on the most recent rows, and check that with an out-of-time split.": drifted,
         f"Find out why the population has shifted in {listed(shifted, 3)}.": shifted,

@@ -13,8 +13,8 @@ AVERAGED = (
     *("cvi", "cvi_u", "cvi_o", "cvi_band", "criterion"),
     *("shortfall", "coverage", "width", "interval_score"),
 )
-# A tie may overturn the order only where the gap is also too small to matter.
-NEGLIGIBLE_SHARE, NEGLIGIBLE_GAP = 0.05, 0.0005
+# A tie is a gap too small to matter. In a small pool, a gap within the noise may be a large one.
+NEGLIGIBLE_SHARE, NEGLIGIBLE_GAP = 0.05, 0.001
 SAME_SHORTFALL = 1e-4
 
 
@@ -32,10 +32,12 @@ def rank(trials: dict[str, Trials], clusters: Ints | None) -> pd.DataFrame:
     margin = ndtri((1 + CONFIDENCE) / 2) * np.array(errors)
     negligible = max(NEGLIGIBLE_SHARE * table["mean_criterion"].min(), NEGLIGIBLE_GAP)
     table = table.assign(gap=gap, gap_low=gap - margin, gap_high=gap + margin)
-    table["tied"] = (gap <= margin) | (gap <= negligible)
+    table = table.assign(
+        tied=gap <= negligible, could_be_best=gap <= np.maximum(margin, negligible)
+    )
 
-    close = table[gap <= negligible]
-    safest = close[close["mean_shortfall"] <= close["mean_shortfall"].min() + SAME_SHORTFALL]
+    tied = table[table["tied"]]
+    safest = tied[tied["mean_shortfall"] <= tied["mean_shortfall"].min() + SAME_SHORTFALL]
     best = safest["mean_width"].idxmin()
     order = [best, *table.drop(best).sort_values("mean_criterion", kind="stable").index]
     return table.loc[order].reset_index(drop=True).assign(rank=np.arange(1, len(table) + 1))

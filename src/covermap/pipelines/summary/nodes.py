@@ -41,6 +41,7 @@ def _by_method(intervals: pd.DataFrame, assessed: pd.DataFrame, alpha: float) ->
         "cvi_floor",
         "p_under",
         "verdict",
+        "suspect_coverage",
         "detectable_shortfall",
     ]
     return at_level.set_index("method")[marginal].join(assessed.set_index("method")[conditional])

@@ -51,7 +51,8 @@ def _whom_it_fails(result: dict[str, Any]) -> list[str]:
     segments = result["segments"]
     if not segments:
         remark = (
-            "No segment that can be named explains it."
+            f"The rows most in doubt are {result['suspect_coverage']:.1%} covered; no simple rule "
+            f"describes them."
             if result["verdict"] == "under-covered"
             else f"A shortfall of {100 * result['detectable_shortfall']:.1f} points on a tenth of "
             f"the book could have been detected."
