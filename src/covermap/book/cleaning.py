@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from covermap.book.cells import Cells, is_blank, read_numbers
 from covermap.book.columns import read_words, type_columns, type_of
+from covermap.book.furniture import find_furniture, without_furniture
 from covermap.book.give_aways import refuse_give_aways
 from covermap.book.limits import MOST_LEVELS, check_limit, check_shape
 from covermap.book.prediction_checks import check_predictions
@@ -30,7 +30,6 @@ SEEN_WORDS = {
     "true": ["true", "1", "yes", "y", "t", *PART_WORDS["training"]],
     "false": ["false", "0", "no", "n", "f", *PART_WORDS["calibration"], *PART_WORDS["test"]],
 }
-NOT_A_POLICY = "a totals row, a row of units or a repeated header"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,23 +55,27 @@ def clean_book(
     if raw.empty:
         raise InputError("The book is empty: it has no rows.")
     roles = find_roles(raw.reset_index(drop=True), book, split)
-    furniture = find_furniture(raw, roles.columns[book.target])
-    cells = {n: c.mask(furniture) if furniture.any() else c for n, c in roles.columns.items()}
-    id_name = roles.one("book.id")
+    id_name, features = roles.one("book.id"), roles.of("book.features")
+    traits = [roles.columns[name] for name in features]
+    furniture = find_furniture(
+        raw, roles.columns[book.target], traits, roles.columns[id_name] if id_name else None
+    )
+    cells = without_furniture(roles.columns, furniture)
     to_type = {n: c for n, c in cells.items() if roles.settings[n] != ["book.id"]}
     typed = type_columns(to_type, roles.types, book.reading, raw.attrs.get("separator"))
+    factors = dict.fromkeys([*features, *roles.of("book.groups")])
+    categories = [name for name in factors if type_of(typed.columns[name]) == "category"]
     exposure = roles.one("book.exposure")
     predictions = {model: roles.spellings[name] for model, name in book.predictions.items()}
 
     own = _own_columns(typed.columns, roles, book)
-    faults = {NOT_A_POLICY: furniture, "no outcome": ~np.isfinite(own["y"].to_numpy())}
+    faults = {**furniture, "no outcome": ~np.isfinite(own["y"].to_numpy())}
     faults |= risk_faults(typed.columns, exposure, predictions) | _own_faults(own, book, split)
     reasons = first_reasons(faults, len(raw))
     excluded = reasons.dropna().astype(str).rename_axis("row").reset_index(name="reason")
     notes = [*raw.attrs.get("notes", []), *_account(excluded, len(raw), book.most_excluded)]
     kept = reasons.isna().to_numpy()
 
-    features = roles.of("book.features")
     schema = BookSchema(
         target=book.target,
         kind=_kind(own["y"].to_numpy()[kept], book),
@@ -87,6 +90,7 @@ def clean_book(
         formats=typed.formats,
         n_rows=len(raw),
         simulated=simulated,
+        levels={name: list(typed.columns[name].cat.categories) for name in categories},
     )
     _check_levels(typed.columns)
     ids = {"id": read_ids(cells[id_name])} if id_name else {}
@@ -101,26 +105,6 @@ def clean_book(
         notes.append(f"Negative outcomes, kept as they are and read as recoveries: {recoveries:,}.")
     described = {**({id_name: ids["id"]} if id_name else {}), **typed.columns}
     return CleanBook(table, excluded, quality_table(described, roles.settings), schema, notes)
-
-
-def find_furniture(raw: pd.DataFrame, target: pd.Series) -> Bools:
-    """Rows that belong to the file's layout: repeated headers, units on top, totals below."""
-    furniture = np.zeros(len(raw), bool)
-    if target.dtype.kind in "fiub":
-        amounts = target.to_numpy(float, na_value=np.nan)
-    else:
-        found = read_numbers(Cells.of(target))
-        furniture |= (found.cells.text == str(target.name)).to_numpy(bool)[found.cells.codes]
-        has_digit = raw.iloc[0].astype("string").str.contains("[0-9]{2}|^[0-9]", na=False).any()
-        furniture[0] |= found.unreadable[found.cells.codes[0]] and not has_digit
-        amounts = found.values(swap=found.evidence == {True})
-    last = raw.iloc[-1].astype("string")
-    is_labelled = last.str.fullmatch(r"(?i)\s*(grand )?(totals?|totaal|sum|summe):?\s*").any()
-    above = amounts[:-1][np.isfinite(amounts[:-1])]
-    is_sum = np.count_nonzero(above) > 2 and np.isclose(amounts[-1], above.sum(), rtol=1e-4, atol=0)
-    is_sparse = is_blank(last).sum() > is_blank(raw.iloc[0]).sum()
-    furniture[-1] |= is_sum and (is_labelled or is_sparse or np.count_nonzero(above) > 20)
-    return furniture
 
 
 def _own_columns(

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from covermap.book.cleaning import find_furniture
 from covermap.book.columns import (
     ColumnError,
     ColumnType,
@@ -18,6 +17,7 @@ from covermap.book.columns import (
     type_of,
 )
 from covermap.book.files import read_book
+from covermap.book.furniture import any_furniture, find_furniture
 from covermap.book.give_aways import find_give_aways
 from covermap.book.limits import MOST_FEATURES, MOST_LEVELS
 from covermap.book.settings import ReadingSettings
@@ -69,7 +69,9 @@ def draft_environment(
         raise InputError(f"The book {path} is empty: it has no rows.")
     place = find_column(raw, target, "--target")
     guess = _Guess(str(raw.columns[place]))
-    typed = _type_what_can_be(raw[~find_furniture(raw, raw.iloc[:, place])], guess, reading)
+    others = [column for j, (_, column) in enumerate(raw.items()) if j != place]
+    furniture = any_furniture(find_furniture(raw, raw.iloc[:, place], others))
+    typed = _type_what_can_be(raw[~furniture], guess, reading)
     y = typed.pop(guess.target).to_numpy()
     known = np.isfinite(y)
     if not known.any():

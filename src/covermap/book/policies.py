@@ -7,6 +7,7 @@ import pandas as pd
 
 from covermap.book.base_models import BaseModels
 from covermap.book.columns import find_column, name_key, type_columns
+from covermap.book.furniture import find_furniture_in_policies, without_furniture
 from covermap.book.schema import BookSchema, first_reasons, read_ids, risk_faults
 from covermap.book.settings import ReadingSettings
 from covermap.book.table import PREDICTION, Rows, rows_of
@@ -40,18 +41,23 @@ def prepare_policies(
         **({schema.exposure: "book.exposure"} if schema.exposure else {}),
     }
     cells = {name: raw.iloc[:, find_column(raw, name, role)] for name, role in needed.items()}
-    separator = raw.attrs.get("separator")
+    ids = None
+    if schema.id and name_key(schema.id) in present:
+        ids = raw.iloc[:, find_column(raw, schema.id, "book.id")]
+    furniture = find_furniture_in_policies(
+        raw, [cells[name] for name in schema.features], ids, set().union(*schema.levels.values())
+    )
+    cells, separator = without_furniture(cells, furniture), raw.attrs.get("separator")
     typed = type_columns(
         cells, schema.types, reading or ReadingSettings(), separator, book=schema.formats
     ).columns
-    reasons = first_reasons(risk_faults(typed, schema.exposure, schema.predictions), len(raw))
+    faults = furniture | risk_faults(typed, schema.exposure, schema.predictions)
+    reasons = first_reasons(faults, len(raw))
     table = pd.DataFrame({"row": row, "y": np.nan, **schema.risk_columns(typed)}, copy=False)
     table = table[reasons.isna()].reset_index(drop=True)
     if models.fitted:
         rows = rows_of(table)
         predictions = models.predict(rows.X, rows.exposure)
         table = table.assign(**{PREDICTION + name: p for name, p in predictions.items()})
-    ids = None
-    if schema.id and name_key(schema.id) in present:
-        ids = read_ids(raw.iloc[:, find_column(raw, schema.id, "book.id")]).astype("string")
+    ids = None if ids is None else read_ids(ids).astype("string")
     return Policies(row, ids, reasons.astype("string"), rows_of(table))

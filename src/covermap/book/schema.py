@@ -1,6 +1,6 @@
 """What a refresh remembers of its book, and the columns that a book and new policies share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,7 @@ class BookSchema:
     formats: Formats
     n_rows: int
     simulated: bool
+    levels: dict[str, list[str]] = field(default_factory=dict)  # of features and groups
 
     def risk_columns(self, typed: dict[str, pd.Series]) -> dict[str, pd.Series]:
         """The prepared book's columns that are known before the outcome."""
