@@ -106,3 +106,13 @@ def test_a_tiny_book_with_useless_features_still_gets_predictions(claims, make_b
     raw.loc[: claims - 1, "amount"] = 1_000.5 + np.arange(claims)
     for point in rows_of(prepare(raw, seed=1)[1]).predictions.values():
         assert np.all(np.isfinite(point) & (point > 0))
+
+
+def test_a_claim_on_a_very_short_exposure_does_not_flatten_the_glm():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"a": random.choice(["low", "high"], 5_000)})
+    y, weight = LAWS["cost"](random, np.where(X["a"] == "high", 1.2, 0.8)), np.ones(5_000)
+    y[:2], weight[:2], X.loc[:1, "a"] = 1, 1e-5, ["low", "high"]
+    features = as_features(X)
+    score = fit_glm(features, y / weight, weight, 1.5).predict(features.bins, np.zeros(5_000))
+    assert np.exp(score[1] - score[0]) == pytest.approx(1.5, rel=0.1)

@@ -74,7 +74,8 @@ def fit_glm(X: Features, rate: Floats, weight: Floats, power: float) -> Additive
     intercept = 0.0
     for _ in range(MOST_SWEEPS):
         information = fitted if power else weight
-        dispersion = max(float(np.mean((actual - fitted) ** 2 / information)), 1e-9)
+        # A ratio of sums: in a mean of ratios, one claim on a day's exposure would swamp the rest.
+        dispersion = max(float(np.sum((actual - fitted) ** 2) / np.sum(information)), 1e-9)
         largest_change = 0.0
         for effect, bins in zip(effects, columns, strict=True):
             before = effect.table
