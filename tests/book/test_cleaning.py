@@ -195,3 +195,13 @@ def test_a_poor_model_is_noted_and_kept(factor, book, clean):
 def test_incomplete_settings_are_refused(model, values):
     with pytest.raises(ValidationError):
         model(**values)
+
+
+def test_spellings_of_one_level_are_merged_but_short_codes_are_not(book, clean):
+    cleaned = clean(book.assign(region=["Far West", "FAR  WEST", "Far West", "a", "A", None] * 100))
+    assert cleaned.table["x:region"].value_counts().to_dict() == {
+        "Far West": 300,
+        "a": 100,
+        "A": 100,
+    }
+    assert "merged" in cleaned.quality.set_index("column").loc["region", "remark"]

@@ -69,3 +69,21 @@ def test_own_rates_and_codes_are_read_as_in_the_book(book, prepare):
     new = prepare_policies(raw.astype({"age": float}).astype({"age": str}), schema, models).rows
     np.testing.assert_allclose(new.point, book["price"])
     pd.testing.assert_frame_equal(new.X, rows_of(table).X)
+
+
+@pytest.mark.parametrize(
+    ("levels", "given", "read"),
+    [
+        (["01", "10"], [1, 10, 2], ["01", "10", "2"]),
+        ([True, False], [1, 0, "yes"], ["True", "False", "True"]),
+        (["0", "1"], ["TRUE", "false", "01"], ["1", "0", "1"]),
+        (["West", "Far East"], ["WEST", "far  east", "East"], ["West", "Far East", "East"]),
+        (["ab", "AB", "01", "001"], ["AB", "Ab", "1"], ["AB", "Ab", "1"]),
+        (["N", "S"], ["n", "0", "False"], ["N", "0", "False"]),
+    ],
+)
+def test_a_code_saved_differently_is_the_books_level(levels, given, read, book, prepare):
+    raw = book.assign(region=levels * (600 // len(levels)))
+    schema, _, models = prepare(raw, categories=["region"])
+    new = prepare_policies(raw[:3].assign(region=given), schema, models)
+    assert list(new.rows.X["region"]) == read

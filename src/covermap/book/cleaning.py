@@ -15,6 +15,7 @@ from covermap.book.roles import Roles, find_roles
 from covermap.book.schema import BookSchema, first_reasons, read_ids, risk_faults
 from covermap.book.settings import BookSettings, SplitSettings
 from covermap.book.simulator import demo_settings
+from covermap.book.spellings import merge_spellings
 from covermap.book.table import LOWER, UPPER, rows_of
 from covermap.core.arrays import Bools, Floats
 from covermap.core.errors import InputError, name_rows
@@ -65,6 +66,9 @@ def clean_book(
     typed = type_columns(to_type, roles.types, book.reading, raw.attrs.get("separator"))
     factors = dict.fromkeys([*features, *roles.of("book.groups")])
     categories = [name for name in factors if type_of(typed.columns[name]) == "category"]
+    merged = {name: merge_spellings(typed.columns[name]) for name in categories}
+    respelt = [name for name in merged if merged[name] is not typed.columns[name]]
+    typed.columns.update(merged)
     exposure = roles.one("book.exposure")
     predictions = {model: roles.spellings[name] for model, name in book.predictions.items()}
 
@@ -104,7 +108,8 @@ def clean_book(
     if schema.kind != "real" and (recoveries := int(np.sum(rows.y < 0))):
         notes.append(f"Negative outcomes, kept as they are and read as recoveries: {recoveries:,}.")
     described = {**({id_name: ids["id"]} if id_name else {}), **typed.columns}
-    return CleanBook(table, excluded, quality_table(described, roles.settings), schema, notes)
+    quality = quality_table(described, roles.settings, respelt)
+    return CleanBook(table, excluded, quality, schema, notes)
 
 
 def _own_columns(

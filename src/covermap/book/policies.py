@@ -10,6 +10,7 @@ from covermap.book.columns import find_column, name_key, type_columns
 from covermap.book.furniture import find_furniture_in_policies, without_furniture
 from covermap.book.schema import BookSchema, first_reasons, read_ids, risk_faults
 from covermap.book.settings import ReadingSettings
+from covermap.book.spellings import spell_as
 from covermap.book.table import PREDICTION, Rows, rows_of
 from covermap.core.arrays import Ints
 
@@ -51,6 +52,7 @@ def prepare_policies(
     typed = type_columns(
         cells, schema.types, reading or ReadingSettings(), separator, book=schema.formats
     ).columns
+    typed |= {n: spell_as(typed[n], levels) for n, levels in schema.levels.items() if n in typed}
     faults = furniture | risk_faults(typed, schema.exposure, schema.predictions)
     reasons = first_reasons(faults, len(raw))
     table = pd.DataFrame({"row": row, "y": np.nan, **schema.risk_columns(typed)}, copy=False)

@@ -9,12 +9,16 @@ from covermap.book.columns import type_of
 from covermap.core.features import LEVEL_BINS
 
 
-def quality_table(columns: dict[str, pd.Series], roles: dict[str, list[str]]) -> pd.DataFrame:
+def quality_table(
+    columns: dict[str, pd.Series], roles: dict[str, list[str]], respelt: list[str]
+) -> pd.DataFrame:
     """One row for each column, over every row of the raw book. `low` and `high` are text."""
-    return pd.DataFrame(_describe(name, columns[name], roles[name][0]) for name in roles)
+    return pd.DataFrame(
+        _describe(name, columns[name], roles[name][0], name in respelt) for name in roles
+    )
 
 
-def _describe(name: str, column: pd.Series, setting: str) -> dict[str, Any]:
+def _describe(name: str, column: pd.Series, setting: str, respelt: bool) -> dict[str, Any]:
     kind, known = type_of(column), column.dropna()
     missing, distinct = len(column) - len(known), known.nunique()
     role = setting.partition(".")[2].removesuffix("s").replace("column", "split")
@@ -31,6 +35,7 @@ def _describe(name: str, column: pd.Series, setting: str) -> dict[str, Any]:
         remarks |= {
             f"levels past the commonest {LEVEL_BINS:,} are pooled": distinct > LEVEL_BINS,
             "nearly every row has its own level": distinct > max(0.9 * len(known), 20),
+            "spellings that differ only in case or spaces were merged": respelt,
             "some levels differ only in case": column.cat.categories.str.lower().has_duplicates,
         }
     return {
