@@ -205,3 +205,23 @@ def test_spellings_of_one_level_are_merged_but_short_codes_are_not(book, clean):
         "A": 100,
     }
     assert "merged" in cleaned.quality.set_index("column").loc["region", "remark"]
+
+
+@pytest.mark.parametrize(("unit", "in_a_year"), [("days", 365), ("months", 12)])
+def test_annual_prices_need_exposure_in_years(unit, in_a_year, make_book, clean):
+    raw = make_book(3_000)
+    raw["exposure"] *= in_a_year
+    assert clean(raw, **PRICED).notes == []
+    raw["price"] *= in_a_year / raw["exposure"]
+    for basis in (None, "rate"):
+        with pytest.raises(InputError, match=f"exposure in years, not in {unit}"):
+            clean(raw, prediction_basis=basis, **PRICED)
+
+
+@pytest.mark.parametrize("unit", [1, 12, 52, 365])
+def test_rates_are_told_from_totals_in_any_unit_of_exposure(unit, make_book, clean):
+    raw = make_book(3_000)
+    rates = raw.assign(price=raw["price"] / raw["exposure"], exposure=raw["exposure"] * unit)
+    with pytest.raises(InputError, match="look like rates"):
+        clean(rates, **PRICED)
+    assert len(clean(rates.assign(price=raw["amount"].mean()), **PRICED).table) == 3_000

@@ -11,6 +11,8 @@ WILD_RATIO = 5.0
 NOTABLE_RATIO = 1.25
 # Exposures that vary less than this cannot tell a rate from a total.
 LEAST_CONTRAST = 0.03
+IN_A_YEAR = {"months": 12.0, "days": 365.0}
+NEAR = 1.5
 
 
 def check_predictions(rows: Rows, schema: BookSchema, basis_is_stated: bool) -> list[str]:
@@ -26,7 +28,7 @@ def check_predictions(rows: Rows, schema: BookSchema, basis_is_stated: bool) -> 
             raise InputError(
                 f"{found}, so their unit or basis is wrong. Give them in the unit of "
                 f"{schema.target!r}; if they are per unit of exposure, name book.exposure and set "
-                f"book.prediction_basis to rate, and otherwise to total."
+                f"book.prediction_basis to rate, and otherwise to total.{_in_years(ratio)}"
             )
         if schema.kind == "real":
             continue
@@ -37,6 +39,14 @@ def check_predictions(rows: Rows, schema: BookSchema, basis_is_stated: bool) -> 
         if not_positive := int(np.sum(point <= 0)):
             notes.append(f"Predictions in {name!r} that are not above zero: {not_positive:,}.")
     return notes
+
+
+def _in_years(ratio: float) -> str:
+    """The remedy where the gap is that between a year and a smaller unit of exposure."""
+    for unit, count in IN_A_YEAR.items():
+        if count / NEAR < ratio < count * NEAR:
+            return f" For annual prices, give the exposure in years, not in {unit}."
+    return ""
 
 
 def _ratio(point: Floats, y: Floats, signed: bool) -> float:
@@ -71,7 +81,10 @@ def _check_basis(
         return []
     if (share(given) > (short.mean() + share(exposure)) / 2) == as_rates:
         return []
-    gap, other_gap = (abs(np.log(v.sum() / y.sum())) for v in (point, other))
+    # A rate may be for a year or a full term, whatever the unit of the exposure.
+    terms = [1.0] if as_rates else [1.0, *IN_A_YEAR.values(), float(np.quantile(exposure, 0.95))]
+    term = min(terms, key=lambda length: abs(np.log(other.sum() / length / y.sum())))
+    gap, other_gap = (abs(np.log(v.sum() / y.sum())) for v in (point, other / term))
     miss, other_miss = (abs(share(v) - share(y)) for v in (point, other))
     gap_error, miss_error = (np.linalg.norm(v) / y.sum() for v in (y, y * (short - share(y))))
     by_total = gap > 2 * gap_error and other_gap < gap / 2
@@ -81,6 +94,7 @@ def _check_basis(
         f"{'grow' if as_rates else 'do not grow'} with {schema.exposure!r}"
     )
     remedy = "Set book.prediction_basis to rate if they are per unit of exposure, or else to total."
+    remedy += _in_years(term)
     if not is_stated and (by_total or by_shape):
         raise InputError(f"{doubt}, and they fit the outcomes better as rates. {remedy}")
     is_borne_out = other_miss > 3 * miss_error and miss < other_miss / 2
