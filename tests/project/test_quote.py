@@ -148,3 +148,12 @@ def test_a_quote_needs_a_file_and_takes_its_level_from_the_refresh(workspace):
     assert "quotes_path=FILE" in workspace.command(line, status=1)
     output = workspace.command(f"{line} --params quotes_path=next_month.csv,alpha=0.01", status=1)
     assert "alpha: 0.1 -> 0.01" in output
+
+
+def test_a_zero_price_in_the_book_does_not_let_a_negative_one_be_quoted(fresh):
+    book = fresh.read()
+    book.loc[5, "price_v7"] = 0
+    fresh.write("books/motor.csv", book.to_csv(index=False))
+    fresh.command("run --env mybook --params calibration.methods=[raw]")
+    quotes = quote(fresh, book.head(3).assign(price_v7=[0, -50, 100]))
+    assert quotes["not_quoted"].dropna().to_dict() == {1: "prediction not above zero"}

@@ -48,9 +48,9 @@ class Quoter:
             batch, self.schema, self.models, reading=self.reading, first_row=first_row
         )
         rows, reasons = policies.rows, policies.not_quoted.astype("str")
-        # Where every price in the book was positive, the chosen method may divide by it.
-        if self.schema.kind != "real" and self.ranges[self.models.names[0]][0] > 0:
-            unpriced = rows.point <= 0
+        # Methods were chosen to suit the book's prices, and so no lower one that is not positive.
+        if self.schema.kind != "real":
+            unpriced = (rows.point <= 0) & (rows.point < self.ranges[self.models.names[0]][0])
             reasons.iloc[rows.row[unpriced] - first_row] = "prediction not above zero"
             rows = rows.take(~unpriced)
         answers = self._answer(rows).set_axis(pd.Index(rows.row))
