@@ -172,3 +172,18 @@ def test_a_near_number_is_not_read_as_one(cell):
 def test_other_spellings_of_a_date(cell):
     seconds = read_dates(Cells.of(pd.Series([cell])), from_numbers=True).values(swap=False)
     assert seconds[0] == pd.Timestamp("2024-01-31").timestamp()
+
+
+@pytest.mark.parametrize(
+    "values", [["321", "1.234", "5.670"], ["0", *(f"{n}.111" for n in range(1, 20))]]
+)
+def test_dots_that_look_like_thousands_are_not_taken_for_decimals(values, book, clean, tmp_path):
+    raw = book.assign(value=np.resize(values, 600), amount=book["amount"].astype(int), exposure=1)
+    (tmp_path / "b.csv").write_text(csv(raw, sep="\t"), encoding="utf-8")
+    raw = read_book(tmp_path / "b.csv")
+    with pytest.raises(InputError, match=r"'value'.*book\.reading\.decimal"):
+        clean(raw)
+    assert clean(raw, reading={"decimal": ","}).table["x:value"][1] > 1000
+    assert clean(raw.assign(exposure="0.5")).table["x:value"][1] < 2
+    for decimals in (["1", "1.125"], ["1.000", "1.250"]):
+        assert clean(raw.assign(value=decimals * 300)).table["x:value"][1] < 2

@@ -108,7 +108,7 @@ def type_columns(
         if stated[kind] is not None:
             assumed = {bool(stated[kind])}
         for name, readings in texts.items():
-            signs = assumed or _customary(readings, kind, separator)
+            signs = assumed or _customary(readings, kind, separator, shown)
             if stated[kind] is not None:
                 signs = signs | readings.evidence
             elif book is None:
@@ -126,11 +126,22 @@ def _remembered(book: Formats, kind: str, separator: str | None) -> set[bool]:
     return {book.swap[kind]} if kind in book.swap and separator == book.separator else set()
 
 
-def _customary(readings: Readings, kind: str, separator: str | None) -> set[bool]:
+def _customary(readings: Readings, kind: str, separator: str | None, shown: set[bool]) -> set[bool]:
     """1.234 is a decimal, failing other signs, except in the files of decimal-comma locales."""
     doubtful = readings.cells.text[readings.ambiguous]
     is_decimal = kind == "number" and separator != ";" and not doubtful.str.contains(",").any()
-    return {False} if is_decimal else set()
+    return {False} if is_decimal and (shown or not _looks_grouped(readings)) else set()
+
+
+def _looks_grouped(readings: Readings) -> bool:
+    """Do the dots mark thousands? Whoever writes 321 for a decimal would not write 1.230."""
+    dotted = readings.cells.text[readings.ambiguous]
+    whole = np.abs(readings.plain[~readings.ambiguous & np.isfinite(readings.plain)])
+    if not len(whole):
+        return False
+    return bool(
+        dotted.str.contains(r"\.[0-9]{2}0").any() or (len(dotted) > MANY and whole.max() < 1000)
+    )
 
 
 def _settle(name: str, rows: pd.Index, found: Readings, kind: str, signs: set[bool]) -> pd.Series:
