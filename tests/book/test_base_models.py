@@ -102,7 +102,7 @@ def test_stored_and_refitted_models_give_the_runs_predictions(book, prepare):
 
 @pytest.mark.parametrize("claims", [3, 20])
 def test_a_tiny_book_with_useless_features_still_gets_predictions(claims, make_book, prepare):
-    raw = make_book(40).assign(age=np.nan, region="same", value=7, amount=0.0)
+    raw = make_book(70).assign(age=np.nan, region="same", value=7, amount=0.0)
     raw.loc[: claims - 1, "amount"] = 1_000.5 + np.arange(claims)
     for point in rows_of(prepare(raw, seed=1)[1]).predictions.values():
         assert np.all(np.isfinite(point) & (point > 0))

@@ -41,6 +41,8 @@ SAVED = {
     "compact dates": lambda b: csv(b, date_format="%Y%m%d").encode(),
     "header style": lambda b: csv(b.rename(columns=lambda c: f" {c.title()} ")).encode(),
     "empty rows": lambda b: csv(b).replace("\n000007", "\n\n  \n,,,,,,,\n000007").encode(),
+    "rows end in a comma": lambda b: csv(b).replace("\n", ",\n").replace(",\n", "\n", 1).encode(),
+    "header ends in a comma": lambda b: csv(b).replace("\n", ",\n", 1).encode(),
     "footer": lambda b: (csv(b) + "\n(600 rows affected)\n").encode(),
 }
 
@@ -106,6 +108,7 @@ def test_ambiguous_dates_name_the_setting_that_settles_them(book, clean):
     ("name", "content", "cause"),
     [
         ("b.csv", b"", "empty"),
+        ("b.csv", b"a,b,c\n1,2,3,\n4,5,6,7\n", "more cells than its header"),
         ("b.csv", b"a,b,c\n1,2,3\n4,5,6\n7,8", "cut-off"),
         ("b.csv", b"a,b,c\n1,2,3\n4,5,6\n7;8;9\n", "separator"),
         ("b.csv", b'a,b,c\n1,2,x\n1,2,"x\n4,5,y\n7,8,z"\n1,2,x\n', "quotation mark"),
@@ -187,3 +190,11 @@ def test_dots_that_look_like_thousands_are_not_taken_for_decimals(values, book, 
     assert clean(raw.assign(exposure="0.5")).table["x:value"][1] < 2
     for decimals in (["1", "1.125"], ["1.000", "1.250"]):
         assert clean(raw.assign(value=decimals * 300)).table["x:value"][1] < 2
+
+
+def test_a_true_or_false_target_is_one_or_zero(book, clean, tmp_path):
+    claimed = book["amount"] > 0
+    book.assign(amount=claimed, region=book["age"] > 40).to_csv(tmp_path / "b.csv")
+    cleaned = clean(read_book(tmp_path / "b.csv"))
+    assert list(cleaned.table["y"]) == list(claimed.astype(float))
+    assert cleaned.schema.types["region"] == "category"

@@ -73,5 +73,5 @@ def test_marked_rows_and_their_ids_are_set_aside(renewals, split):
 
 
 def test_a_part_too_small_to_use_is_refused(book, split):
-    with pytest.raises(InputError, match="at least 10"):
-        split(book.assign(policy_id=book.index % 4))
+    with pytest.raises(InputError, match="at least 20"):
+        split(book.assign(policy_id=book.index % 40))

@@ -153,6 +153,8 @@ def _dressed_numbers(text: pd.Series) -> tuple[Floats, Floats]:
         (f"^(?:{_CURRENCY}) *- *$|^- *(?:{_CURRENCY})$", "0"),  # an accountant's zero
         (f" *(?:{_CURRENCY}) *", ""),
         ("[−–]", "-"),
+        ("(?i)^true$", "1"),
+        ("(?i)^false$", "0"),
         (r"^\((.+)\)$", r"-\1"),
         (r"^([0-9.,]+)-$", r"-\1"),
         (" *%$", "e-2"),

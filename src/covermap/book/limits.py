@@ -8,7 +8,7 @@ MOST_FEATURES = 500
 MOST_LEVELS = 100_000
 MOST_CSV_BYTES = 4 * 2**30
 MOST_EXCEL_BYTES = 300 * 2**20
-FEWEST_ROWS_IN_A_PART = 10
+FEWEST_ROWS_IN_A_PART = 20
 
 
 def check_limit(what: str, size: int, most: int, remedy: str) -> None:

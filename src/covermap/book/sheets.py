@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from covermap.book.cells import is_blank
 from covermap.book.limits import MOST_CSV_BYTES, MOST_EXCEL_BYTES, check_limit, check_shape
 from covermap.book.settings import ReadingSettings
 from covermap.core.errors import InputError, check_choice, name_rows
@@ -33,7 +34,8 @@ def read_csv(path: Path, reading: ReadingSettings) -> pd.DataFrame:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     top, ends = zip(*[([], 0), *((row, reader.line_num) for row in reader)], strict=True)
     header = _header_row(top)
-    start, places = len("".join(lines[: ends[header]]).encode()), range(len(top[header]))
+    names = _with_trailing_cells([name.strip() for name in top[header]], top[header + 1 :])
+    start, places = len("".join(lines[: ends[header]]).encode()), range(len(names))
     check_shape(data.count(b"\n") - ends[header], len(places))
     remarks: list[str] = []
 
@@ -62,11 +64,20 @@ def read_csv(path: Path, reading: ReadingSettings) -> pd.DataFrame:
         ) from error
     if remarks:
         notes.append(f"Lines of text among or below the rows were skipped: {len(remarks):,}.")
-    frame = table.to_pandas().set_axis([name.strip() for name in top[header]], axis=1)
+    frame = table.to_pandas().set_axis(names, axis=1)
+    if not all(is_blank(cells).all() for _, cells in frame.iloc[:, len(top[header]) :].items()):
+        raise InputError("Its rows have more cells than its header. Name every column.")
     if b'"' in data:
         _refuse_swallowed_rows(frame, separator)
     frame.attrs = {"separator": separator, "notes": notes}
     return frame
+
+
+def _with_trailing_cells(names: list[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    """A name for each cell, where only the rows or only the header end in a separator."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    width = max(widths, key=widths.__getitem__, default=len(names))
+    return names if any(names[width:]) else [*names, *[""] * width][:width]
 
 
 def _refuse_swallowed_rows(frame: pd.DataFrame, separator: str) -> None:
