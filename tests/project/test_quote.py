@@ -157,3 +157,29 @@ def test_a_zero_price_in_the_book_does_not_let_a_negative_one_be_quoted(fresh):
     fresh.command("run --env mybook --params calibration.methods=[raw]")
     quotes = quote(fresh, book.head(3).assign(price_v7=[0, -50, 100]))
     assert quotes["not_quoted"].dropna().to_dict() == {1: "prediction not above zero"}
+
+
+def test_quotes_follow_the_refresh_of_the_book_that_is_named(workspace, refresh):
+    line = "run --env mybook --pipelines quote --params quotes_path=next_month.csv"
+
+    def used(params=""):
+        output = workspace.command(f"{line},{params}")
+        return workspace.latest(kind="quote").manifest["refresh"], output
+
+    workspace.write("other.csv", workspace.read().head(900).to_csv(index=False))
+    assert "books/motor.csv" in workspace.command(f"{line},book_path=other.csv", status=1)
+    workspace.command("run --env mybook --params book_path=other.csv,calibration.methods=[raw]")
+    other = workspace.latest().run_id
+    assert used("book_path=./other.csv")[0] == used(f"refresh_id={other}")[0] == other
+    workspace.command(f"{line},book_path=books/motor.csv,refresh_id={other}", status=1)
+
+    (workspace.root / "books/motor.csv").rename(workspace.root / "moved.csv")
+    for params in ("", "book_path=books/motor.csv", "book_path=moved.csv"):
+        run_id, output = used(params)
+        assert run_id == refresh.run_id
+        assert "of the book books/motor.csv." in output
+
+    workspace.configure("mybook", book_path="next_year.csv")
+    run_id, output = used()
+    assert run_id == other
+    assert "is of the book other.csv, not of next_year.csv" in output

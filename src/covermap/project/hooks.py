@@ -16,7 +16,7 @@ from kedro.runner import SequentialRunner
 from covermap.core.errors import InputError
 from covermap.project.compute import computing, join_cluster
 from covermap.project.config import DEFAULT_ENV
-from covermap.project.current_run import CurrentRun, QuoteRun, Refresh, refresh_to_build_on
+from covermap.project.current_run import CurrentRun, QuoteRun, Refresh
 from covermap.project.failures import gate
 from covermap.project.inputs import (
     check_book_named,
@@ -27,6 +27,7 @@ from covermap.project.inputs import (
 from covermap.project.lineage import check_quote_settings
 from covermap.project.pinning import show_runs
 from covermap.project.progress import Progress, closing_lines
+from covermap.project.quoted_book import refresh_to_quote_from
 from covermap.runs import list_runs
 from covermap.runs.sources import BookDataset
 
@@ -120,11 +121,12 @@ class RunHooks:
     def _begin_quotes(self, run_id: str, pipeline: Pipeline, catalog: CatalogProtocol) -> QuoteRun:
         if len(pipeline.nodes) > len(pipelines["quote"].nodes):
             raise InputError("Quotes are a run of their own. Run --pipelines quote alone.")
-        refresh = refresh_to_build_on(self.data_dir, self.env, self.parameters.refresh_id)
-        stored, typed = refresh.manifest["settings"], self.context.config_loader.runtime_params
+        config = self.context.config_loader
+        refresh = refresh_to_quote_from(catalog, config, self.project_path, self.data_dir, self.env)
+        stored, typed = refresh.manifest["settings"], config.runtime_params
         check_quote_settings(pipelines["__default__"], refresh, self.settings, typed)
         import_methods(catalog, stored["calibration"]["method_modules"], self.project_path)
-        file = prepare_new_policies(catalog["new_policies"], self.context.config_loader)
+        file = prepare_new_policies(catalog["new_policies"], config)
         return QuoteRun(catalog, run_id, refresh, pipeline, file)
 
     def _show_latest(self, catalog: CatalogProtocol) -> None:

@@ -17,7 +17,7 @@ from covermap.runs.sources import BookDataset, NewPoliciesDataset
 def check_book_named(raw_book: Any, config: ConfigLoader) -> str | None:
     """A book and its columns are named together or not at all: neither falls back on the demo.
 
-    Gives book_path, unless a catalog entry has replaced it.
+    Gives the `book_path_in_use`.
     """
     book = config.parameters.book
     if config.given_paths.get("quotes_path"):
@@ -33,7 +33,14 @@ def check_book_named(raw_book: Any, config: ConfigLoader) -> str | None:
             "A book is named, but not its columns. Set book.target and book.features in the "
             "environment's parameters.yml; `covermap init` drafts them."
         )
-    return config["globals"]["book_path"] if isinstance(raw_book, BookDataset) else None
+    return book_path_in_use(raw_book, config)
+
+
+def book_path_in_use(raw_book: Any, config: ConfigLoader) -> str | None:
+    """book_path, unless a catalog entry reads something else."""
+    path = config["globals"]["book_path"]
+    is_read = isinstance(raw_book, BookDataset) or path in config["catalog"]["raw_book"].values()
+    return path if is_read else None
 
 
 def _check_path_is_read(dataset: Any, entry: str, setting: str, config: ConfigLoader) -> None:

@@ -36,6 +36,13 @@ class Run(Mapping[str, Any]):
         return self.manifest["env"]
 
     @property
+    def book_name(self) -> str:
+        """A refresh's book, as a sentence would name it."""
+        if path := self.manifest["book_path"]:
+            return f"the book {path}"
+        return "the simulated book" if self["headline"]["simulated"] else "the catalog's raw_book"
+
+    @property
     def sentences(self) -> list[str]:
         """The result in a few plain lines."""
         return self["headline"]["sentences"] if self.kind == "refresh" else self.manifest["result"]

@@ -23,7 +23,8 @@ def describe_quotes(batches: Iterable[pd.DataFrame], refresh: Run) -> list[str]:
         unfamiliar += int(batch["unfamiliar"].sum())
         reasons.update(batch["not_quoted"].value_counts().to_dict())
     return [
-        f"Quoted {rows - reasons.total():,} of {rows:,} policies with refresh {refresh.run_id}.",
+        f"Quoted {rows - reasons.total():,} of {rows:,} policies with refresh {refresh.run_id}, "
+        f"of {refresh.book_name}.",
         f"The intervals are {headline['method']}'s at {level_of(headline)}, around the model "
         f"{headline['winners']['champion']}. They do not belong to the routed prediction.",
         *(f"Not quoted, and kept with empty bounds: {n:,} ({why})." for why, n in reasons.items()),
