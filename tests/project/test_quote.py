@@ -95,6 +95,9 @@ def test_a_book_with_one_model_and_named_groups_is_quoted(fresh):
     assert quotes["expected_winner"].isna().all()
     assert quotes["routed_prediction"].equals(quotes["point"])
     assert (quotes["upper"] / quotes["point"]).round(6).nunique() == 4
+    fresh.read("next_month.csv").drop(columns="region").to_csv(fresh.root / "new.csv")
+    output = fresh.command("run --env mybook --pipelines quote --params quotes_path=new.csv", 1)
+    assert "Missing column 'region' (calibration.mondrian_by)" in output
 
 
 def test_the_fitted_models_quote_too(demo, tmp_path):

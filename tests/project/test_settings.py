@@ -91,3 +91,9 @@ def test_one_setting_leaves_its_siblings_and_the_demo_lends_no_column(refresh):
     assert settings["calibration"]["levels"] == [0.95]
     assert settings["calibration"]["side"] == "both"
     assert settings["book"]["date"] is None
+
+
+def test_a_catalog_entry_that_cannot_be_loaded_shows_the_cause(fresh):
+    entry = {"type": "pandas.CSVDataset", "filepath": "nope.csv"}
+    fresh.write("conf/mybook/catalog.yml", {"raw_book": entry})
+    assert "No such file" in fresh.command("run --env mybook", status=1)

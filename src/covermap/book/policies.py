@@ -1,5 +1,6 @@
 """New policies, typed and priced as a finished refresh's book was."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,12 +32,14 @@ def prepare_policies(
     models: BaseModels,
     reading: ReadingSettings | None = None,
     first_row: int = 0,
+    needed_groups: Collection[str] = (),
 ) -> Policies:
     """Match the columns by name. A row comes out the same alone or in any batch."""
     row = first_row + np.arange(len(raw))
     raw, present = raw.set_axis(row), {name_key(name) for name in raw.columns}
     needed = {
         **{name: "book.groups" for name in schema.groups if name_key(name) in present},
+        **dict.fromkeys(needed_groups, "calibration.mondrian_by"),
         **dict.fromkeys(schema.features, "book.features"),
         **dict.fromkeys(schema.predictions.values(), "book.predictions"),
         **({schema.exposure: "book.exposure"} if schema.exposure else {}),

@@ -53,9 +53,11 @@ def _message(error: BaseException) -> str:
             return str(cause)
         if isinstance(cause, OSError) and cause.errno in _NO_ROOM:
             return f"There is no room to save the run: {cause.strerror}. Earlier runs are intact."
+    root = causes[-1]
     return "\n".join(
         [
             f"{type(error).__name__}: {str(error).strip()}",
+            *([f"The cause: {type(root).__name__}: {root}"] if str(root) not in str(error) else []),
             *getattr(error, "__notes__", []),
             "Set COVERMAP_TRACEBACK=1 for the traceback.",
         ]

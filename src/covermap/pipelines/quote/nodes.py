@@ -45,7 +45,7 @@ class Quoter:
 
     def quote(self, batch: pd.DataFrame, first_row: int) -> pd.DataFrame:
         policies = prepare_policies(
-            batch, self.schema, self.models, reading=self.reading, first_row=first_row
+            batch, self.schema, self.models, self.reading, first_row, self.predictor.by
         )
         rows, reasons = policies.rows, policies.not_quoted.astype("str")
         # Methods were chosen to suit the book's prices, and so no lower one that is not positive.
