@@ -43,6 +43,11 @@ def test_the_interval_score_agrees_with_mapie():
     assert interval_summary(BOOK.y, LOWER, UPPER)["interval_score"] == pytest.approx(expected)
 
 
+def test_a_large_fleet_without_a_miss_still_counts_as_one():
+    ids = np.r_[np.repeat(np.arange(1000), 2), np.full(2000, np.flatnonzero(COVERED)[0])]
+    assert interval_summary(BOOK.y[ids], LOWER[ids], UPPER[ids], groups=ids)["coverage_low"] < 0.6
+
+
 def test_copies_of_a_policy_do_not_narrow_the_bounds():
     ids = np.repeat(np.arange(3000), 4)
     once = interval_summary(BOOK.y, LOWER, UPPER)

@@ -78,7 +78,7 @@ def test_the_unit_of_exposure_changes_no_interval(method):
     pd.testing.assert_frame_equal(*bounds, rtol=1e-5)
 
 
-@pytest.mark.parametrize("law", ["severity", "heteroscedastic", "two_perils"])
+@pytest.mark.parametrize("law", ["severity", "heteroscedastic", "two_perils", "policy_limits"])
 def test_distributional_strays_least(law):
     book = LAWS[law](10_000, 0)
     cvi = {
@@ -98,6 +98,28 @@ def test_mondrian_covers_each_group_and_pools_the_unseen():
     new = book.X[:2].assign(band=["unseen", None])
     pooled = calibrated("pearson_weighted", book).predict(new, book.point[:2])
     pd.testing.assert_frame_equal(predictor.predict(new, book.point[:2]), pooled)
+
+
+def test_a_group_with_many_recoveries_keeps_its_guarantee():
+    book = LAWS["motor"](8000, 0)
+    book.X["salvage"] = np.arange(8000) % 25 == 0
+    book.y[np.arange(8000) % 75 == 0] = -100.0
+    bounds = calibrated("mondrian", book, by=["salvage"]).predict(book.X, book.point)
+    assert (bounds["lower"] <= book.y)[book.X["salvage"]].all()
+
+
+def test_a_flag_may_come_back_as_zeros_and_ones():
+    book = LAWS["severity"](7100, 0)
+    book.X["age"] = book.X["age"] < 28
+    predictor = calibrated("distributional", book)
+    both = [predictor.predict(book.X.astype({"age": kind}), book.point) for kind in (bool, int)]
+    pd.testing.assert_frame_equal(*both)
+
+
+def test_fitting_and_calibrating_on_the_same_rows_is_called_out():
+    rows = LAWS["severity"](500, 0).rows(slice(None))
+    with pytest.warns(CovermapWarning, match="guarantee is void"):
+        IntervalPredictor("cqr").fit(*rows).calibrate(*rows)
 
 
 def test_empty_intervals_come_with_a_level_that_would_inform():

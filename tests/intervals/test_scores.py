@@ -92,6 +92,8 @@ def test_methods_that_do_not_suit_the_target_are_named_with_the_reason():
     ("call", "message"),
     [
         (lambda: IntervalPredictor("persons"), "Did you mean 'pearson'"),
+        (lambda: setattr(IntervalPredictor(), "alpha", 0.01), "alpha cannot be changed"),
+        (lambda: IntervalPredictor(seed=None), "seed must be a whole number"),
         (lambda: IntervalPredictor(alpha=90), "alpha must lie between 0 and 1"),
         (lambda: IntervalPredictor("raw", by=["age"]), "mondrian"),
         (lambda: IntervalPredictor().predict(blank(1), [1.0]), "Call calibrate"),

@@ -21,7 +21,7 @@ from covermap.assessment.segments import find_segments, segment_table
 from covermap.assessment.slab import Slabs
 from covermap.assessment.suspects import suspicion
 from covermap.assessment.tables import named_groups
-from covermap.core.arrays import Floats, as_floats, check_fraction
+from covermap.core.arrays import Floats, as_floats, check_fraction, check_seed
 from covermap.core.errors import CovermapWarning, InputError, check_choice, name_rows
 from covermap.core.features import as_features
 from covermap.core.folds import split
@@ -46,6 +46,7 @@ class Assessor:
         seed: int = 0,
     ) -> None:
         check_choice("estimator", estimator, ESTIMATORS)
+        check_seed(seed)
         self.X, self.estimator, self.seed = as_features(X), estimator, seed
         index = self.X.index
         self.observed = observed = Observed.of(y, index, groups, exposure)

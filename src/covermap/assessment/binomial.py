@@ -49,12 +49,21 @@ def proportions(
     share = _ratio(np.bincount(group, weight * hit, groups), total, np.nan).clip(0, 1)
     size = _ratio(total**2, squares, 0)
     if clusters is not None and len(hit):
-        size /= _design_effect(weight * (hit - share[group]), weight, group, clusters, squares)
+        errors, alike = weight * (hit - share[group]), likeness(hit - hit.mean(), clusters)
+        size /= _design_effect(errors, weight, group, clusters, squares, alike)
     return Proportions(share, size)
 
 
+def likeness(errors: Floats, clusters: Ints) -> float:
+    """The correlation of two rows that share an id."""
+    sizes = np.bincount(clusters)
+    totals, squares = (np.bincount(clusters, values)[sizes > 1] for values in (errors, errors**2))
+    shared = np.sum((totals**2 - squares) / (sizes[sizes > 1] - 1))
+    return float(np.clip(shared / (squares.sum() or 1), 0, 1))
+
+
 def _design_effect(
-    error: Floats, weight: Floats, group: Ints, clusters: Ints, squares: np.ndarray
+    error: Floats, weight: Floats, group: Ints, clusters: Ints, squares: np.ndarray, alike: float
 ) -> Floats:
     """The clustered variance over the plain one. With few clusters, assume that each is one row."""
     groups = len(squares)
@@ -66,7 +75,8 @@ def _design_effect(
     seen = _ratio(np.bincount(owner, np.bincount(cell, error) ** 2, groups), plain, np.inf)
     seen = np.clip(seen * count / np.maximum(count - 1, 1), 1, np.maximum(worst, 1))
     seen = np.where(plain > 1e-12 * squares, seen, worst)
-    return np.asarray(seen + (worst - seen) / count**2)
+    # A large cluster that happens to have no miss hides its variance, so trust the likeness too.
+    return np.maximum(seen + (worst - seen) / count**2, 1 + alike * (worst - 1))
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from covermap.assessment.binomial import CONFIDENCE
+from covermap.assessment.binomial import CONFIDENCE, likeness
 from covermap.core.arrays import Bools, Floats, Ints
 
 # Each fold's model is fitted on the others' outcomes, which can double the variance of a sum.
@@ -40,8 +40,12 @@ def cvi_parts(eta: Floats, alpha: float, gamma: float) -> dict[str, Any]:
 def standard_error(values: Floats, clusters: Ints | None) -> float:
     """Of a mean of cross-fitted terms, each id counted once."""
     errors = values - values.mean()
-    totals = errors if clusters is None else np.bincount(clusters, errors)
-    return float(np.sqrt(CROSS_FIT_INFLATION * (totals @ totals)) / len(values))
+    variance = errors @ errors
+    if clusters is not None:
+        sizes, totals = np.bincount(clusters), np.bincount(clusters, errors)
+        design_effect = 1 + likeness(errors, clusters) * (sizes @ sizes / len(errors) - 1)
+        variance = max(totals @ totals, variance * design_effect)
+    return float(np.sqrt(CROSS_FIT_INFLATION * variance) / len(values))
 
 
 def l1_gain(eta: Floats, covered: Bools, target: float) -> Floats:

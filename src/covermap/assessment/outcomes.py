@@ -13,9 +13,12 @@ from covermap.core.folds import as_clusters, repeated
 
 
 def as_bounds(lower: ArrayLike, upper: ArrayLike, index: pd.Index) -> tuple[Floats, Floats]:
-    low = as_floats("lower", lower, index, infinite=True)
-    high = as_floats("upper", upper, index, infinite=True)
-    refuse_rows(low > high, "lower is above upper", "Check that the two are not swapped.")
+    low, high = (
+        as_floats(name, np.full(len(index), end) if np.isscalar(end) else end, index, infinite=True)
+        for name, end in (("lower", lower), ("upper", upper))
+    )
+    remedy = "Check that the two are not swapped; where quantiles cross, set lower to upper."
+    refuse_rows(low > high, "lower is above upper", remedy)
     refuse_rows((low == high) & np.isinf(low), "Both bounds are the same infinity", "Correct them.")
     return low, high
 

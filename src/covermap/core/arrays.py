@@ -1,6 +1,6 @@
 """Array types, and checks on the columns that callers pass beside X."""
 
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,11 @@ def check_fraction(name: str, value: float) -> None:
     """Refuse a value outside (0, 1)."""
     if not isinstance(value, Real) or not 0 < value < 1:
         raise InputError(f"{name} must lie between 0 and 1, exclusive, such as 0.1; got {value!r}.")
+
+
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**31:
+        raise InputError(f"seed must be a whole number from 0 to 2,147,483,647; got {seed!r}.")
 
 
 def refuse_rows(bad: Bools, problem: str, remedy: str) -> None:
@@ -47,7 +52,7 @@ def as_column(name: str, values: ArrayLike, index: pd.Index) -> pd.Series:
 
 
 def _reordered(labels: pd.Index, index: pd.Index) -> bool:
-    if len(labels) != len(index) or labels.equals(index):
+    if not len(index) or len(labels) != len(index) or labels.equals(index):
         return False
     return bool(labels.isin(index).all() and index.isin(labels).all())
 

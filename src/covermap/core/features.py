@@ -17,6 +17,7 @@ MISSING = 0
 NUMBER_BINS = 128
 LEVEL_BINS = 1000
 EPOCH = pd.Timestamp("1970-01-01")
+_BOOLEAN_TWINS = {"True": "1", "False": "0", "1": "True", "0": "False"}
 # Evenly spaced normal scores give the tails, where intervals fail, finer bins than the middle.
 _EDGE_QUANTILES = ndtr(np.linspace(-3.1, 3.1, NUMBER_BINS - 1))
 
@@ -49,8 +50,9 @@ class Category:
     def positions(self, column: pd.Series) -> Ints:
         """Each row's place in `levels`, from 1; 0 if missing, and one past the end if unseen."""
         codes, found = pd.factorize(column)
-        known = {level: place for place, level in enumerate(self.levels, start=1)}
-        places = [known.get(label(level), len(known) + 1) for level in found]
+        own = {level: place for place, level in enumerate(self.levels, start=1)}
+        known = {twin: own[level] for level, twin in _BOOLEAN_TWINS.items() if level in own} | own
+        places = [known.get(label(level), len(own) + 1) for level in found]
         return np.array([*places, MISSING])[codes]
 
     def bins(self, column: pd.Series) -> Ints:
@@ -231,6 +233,13 @@ class Features:
     def index(self) -> pd.Index:
         return self._source.index if self._rows is None else self._source.index[self._rows]
 
+    def numbers(self, name: str) -> Floats:
+        """One numeric feature's values, unbinned."""
+        if name in self._derived:
+            return self._derived[name]
+        values = to_floats(f"Feature {name!r}", self._source[name])
+        return values if self._rows is None else values[self._rows]
+
     def take(self, rows: Ints | Bools) -> "Features":
         """The rows at these positions, or under this mask."""
         places = np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, dtype=np.intp)
@@ -265,4 +274,9 @@ def as_features(X: Any, encoder: Encoder | None = None) -> Features:
     frame = as_frame(X)
     if encoder is None and len(frame) == 0:
         raise InputError("X has no rows.")
+    is_unnamed = not isinstance(X, Features | pd.DataFrame)
+    if encoder and is_unnamed and frame.shape[1] != len(encoder.names):
+        raise InputError(
+            f"X has {frame.shape[1]} columns, but had {len(encoder.names)} in fitting."
+        )
     return (encoder or Encoder.learn(frame)).encode(frame)

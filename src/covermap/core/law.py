@@ -8,12 +8,13 @@ from scipy.special import ndtr, ndtri
 from covermap.core.additive import Additive
 from covermap.core.arrays import Floats
 from covermap.core.boosting import Trees
-from covermap.core.families import Count, Family
+from covermap.core.families import Family
 from covermap.core.features import Features, Number
 from covermap.core.state import storable
+from covermap.core.support import Support
 
 POINT = "(prediction)"
-ZERO, LOCATION, SPREAD = range(3)  # columns of the parameters; the last is the skew
+ZERO, LOCATION, SPREAD, SKEW, LIMIT = range(5)  # the columns of a law's parameters
 MOST_SKEW = 0.8
 SPREAD_RANGE = (-9.0, 5.0)
 _MEAN_BEND = 1.3545  # of sqrt(1 + z²) for a standard normal z
@@ -25,24 +26,8 @@ def bend(z: Floats) -> Floats:
 
 
 def claim_chance(value: Floats) -> Floats:
-    """P(y > 0) from the log of a claim rate."""
+    """P(y is not zero) from the log of a claim rate."""
     return -np.expm1(-np.exp(np.clip(value, -12, 2.5)))
-
-
-@storable("scale")
-@dataclass(frozen=True)
-class Scale:
-    """Takes the outcome's unit away, and turns the prediction into a guide to the location."""
-
-    nonnegative: bool
-    origin: float
-    unit: float
-    least_point: float
-
-    def guide(self, point: Floats) -> Floats:
-        if self.nonnegative:
-            return np.log(np.maximum(point, self.least_point) / self.unit)
-        return (point - self.origin) / self.unit
 
 
 @storable("residual-law")
@@ -75,7 +60,7 @@ class ResidualLaw:
 class Law:
     """`parameters` gives a row of numbers for each policy, which the other methods then read."""
 
-    scale: Scale
+    support: Support
     point_bins: Number
     family: Family
     claim: Additive | None
@@ -86,38 +71,50 @@ class Law:
     refinements: dict[int, Trees] = field(default_factory=dict)  # by LOCATION or SPREAD
 
     def parameters(self, X: Features, point: Floats) -> Floats:
-        X, guide = X.with_number(self.point_bins, point), self.scale.guide(point)
+        support, X = self.support, X.with_number(self.point_bins, point)
         bins, nothing = X.bins, np.zeros(len(point))
-        chance = claim_chance(self.claim.predict(bins, guide)) if self.claim else nothing + 1
-        size = guide if isinstance(self.family, Count) else guide - np.log(chance)
-        location = self.location.predict(bins, size)
+        chance: Floats = nothing + 1
+        if self.claim:
+            guide = support.guide(point) if support.nonnegative else nothing
+            chance = claim_chance(self.claim.predict(bins, guide))
+        location = self.location.predict(bins, body_guide(support, point, chance))
         spread = self.spread.predict(bins, nothing)
         skew = self.skew.predict(bins, nothing).clip(-MOST_SKEW, MOST_SKEW)
-        parameters = np.array([1 - chance, location, spread, skew])
+        parameters = np.array([1 - chance, location, spread, skew, support.limits(X)])
         for which, trees in self.refinements.items():
             parameters[which] += trees.predict(X)
         parameters[SPREAD] = parameters[SPREAD].clip(*SPREAD_RANGE)
         return parameters.T
 
     @property
-    def counts(self) -> bool:
-        return isinstance(self.family, Count)
+    def has_masses(self) -> bool:
+        """Whether single values have a chance of their own, besides an amount's zero."""
+        support = self.support
+        has_limit = support.limit != np.inf
+        return support.step > 0 or has_limit or (bool(self.claim) and not support.nonnegative)
 
-    def above(self, parameters: Floats, y: Floats) -> Floats:
-        """P(Y > y) for each row."""
-        least = 0 if self.scale.nonnegative else -np.inf
-        chance = np.where(y < least, 1, np.where(y == np.inf, 0, 1 - parameters[:, ZERO]))
-        rows = np.flatnonzero((y >= 1 if self.counts else y > least) & (y < np.inf))
-        _, location, spread, skew = parameters[rows].T
-        plain = (y[rows] - self.scale.origin) / self.scale.unit
-        z = self.residual_law.score(self.family.residual(plain, location, spread))
+    def _body_above(self, parameters: Floats, y: Floats) -> Floats:
+        """P(Y > y and Y is not zero), were there no limit."""
+        support = self.support
+        plain = support.plain(y)
+        chance = np.where(y == np.inf, 0, 1 - parameters[:, ZERO])
+        rows = np.flatnonzero((plain > (0 if support.nonnegative else -np.inf)) & (y < np.inf))
+        _, location, spread, skew, _ = parameters[rows].T
+        z = self.residual_law.score(self.family.residual(plain[rows], location, spread))
         chance[rows] *= ndtr(skew * bend(z) - z)
         return chance
 
+    def above(self, parameters: Floats, y: Floats) -> Floats:
+        """P(Y > y) for each row."""
+        chance = self._body_above(parameters, y) + parameters[:, ZERO] * (y < 0)
+        return np.where(y >= parameters[:, LIMIT], 0, chance)
+
     def at_least(self, parameters: Floats, y: Floats) -> Floats:
         """P(Y >= y) for each row."""
-        chance = self.above(parameters, np.ceil(y) - 1 if self.counts else y)
-        return np.where(y <= 0, 1, chance) if self.scale.nonnegative else chance
+        step = self.support.step
+        before = -(self.support.steps_up_to(-y) + 1) * step if step else y
+        chance = self._body_above(parameters, before) + parameters[:, ZERO] * (y <= 0)
+        return np.where(y > parameters[:, LIMIT], 0, chance)
 
     def coverage(self, parameters: Floats, lower: Floats, upper: Floats) -> Floats:
         """P(lower <= Y <= upper) for each row."""
@@ -125,12 +122,21 @@ class Law:
 
     def exceeded(self, parameters: Floats, chance: Floats) -> Floats:
         """The least y with P(Y > y) <= chance, for each row."""
-        share = chance / (1 - parameters[:, ZERO])
-        y = np.where(share <= 0, np.inf, 0 if self.scale.nonnegative else -np.inf)
-        rows = np.flatnonzero((share > 0) & (share < 1))
-        _, location, spread, skew = parameters[rows].T
+        zero, positive = parameters[:, ZERO], self._body_above(parameters, np.zeros(len(chance)))
+        share = np.where(chance < positive, chance, chance - zero) / (1 - zero)
+        is_zero = (chance >= positive) & ((chance < positive + zero) | self.support.nonnegative)
+        y = np.where(is_zero, 0, np.where(share <= 0, np.inf, -np.inf))
+        rows = np.flatnonzero(~is_zero & (share > 0) & (share < 1))
+        _, location, spread, skew, _ = parameters[rows].T
         shifted = -ndtri(share[rows]) - skew * _MEAN_BEND
         z = (shifted + skew * np.sqrt(shifted**2 + 1 - skew**2)) / (1 - skew**2)
         plain = self.family.outcome(self.residual_law.residual(z), location, spread)
-        y[rows] = self.scale.origin + self.scale.unit * plain
-        return y
+        y[rows] = self.support.outcome(plain)
+        return np.minimum(y, parameters[:, LIMIT])
+
+
+def body_guide(support: Support, point: Floats, chance: Floats) -> Floats:
+    """The guide to the location of an outcome that is not zero; of any outcome, for counts."""
+    if support.nonnegative and not support.counts:
+        return support.guide(point) - np.log(chance)
+    return support.guide(point if support.counts else point / chance)

@@ -8,6 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from covermap.core.additive import Additive
 from covermap.core.arrays import Floats, Ints
+from covermap.core.boosting import Trees
 from covermap.core.families import TAIL, Count, Family, Gamma, Student
 from covermap.core.features import Features, Number, learn_number
 from covermap.core.folds import repeated, sample
@@ -18,13 +19,13 @@ from covermap.core.law import (
     SPREAD_RANGE,
     Law,
     ResidualLaw,
-    Scale,
     bend,
+    body_guide,
     claim_chance,
 )
 from covermap.core.refinement import refine
 from covermap.core.stepwise import Stepwise
-from covermap.core.target import target_kind
+from covermap.core.support import Support
 from covermap.core.term_search import TermSearch
 
 MOST_ROWS = 150_000
@@ -47,64 +48,54 @@ def fit_law(
     rows = sample(rows, MOST_ROWS, seed)
     point_bins = point_bins or learn_number(POINT, point[rows])
     X, y, point = X.take(rows).with_number(point_bins, point[rows]), y[rows], point[rows]
-    clusters, kind = clusters[rows], target_kind(y)
-    scale = _scale(y, point, kind)
-    guide, y = scale.guide(point), (y - scale.origin) / scale.unit
+    support, clusters, rng = Support.learn(X, y, point), clusters[rows], np.random.default_rng(seed)
     search, everyone = TermSearch(X), np.arange(len(y))
 
     claim, body = None, everyone
-    if scale.nonnegative and (y <= 0).any():
-        fit = _fit_claim(search, y > 0, guide, repeated(clusters, everyone))
-        claim = fit.model()
-        if kind != "count":
-            guide, body = guide - np.log(claim_chance(fit.value)), np.flatnonzero(y > 0)
+    chance: Floats = np.ones(len(y))
+    if support.has_zeros(y):
+        claimed = y > 0 if support.nonnegative else y != 0
+        guide = support.guide(point) * support.nonnegative
+        fit = _fit_claim(search, claimed, guide, repeated(clusters, everyone))
+        claim, chance = fit.model(), claim_chance(fit.value)
+        body = everyone if support.counts else np.flatnonzero(claimed)
     if not len(body):
         flat, normal = Additive(0.0, 0.0, [], []), ResidualLaw.learn(np.array([-1.0, 1.0]))
-        return Law(scale, point_bins, Gamma(), claim, flat, flat, flat, normal)
+        return Law(support, point_bins, Gamma(), claim, flat, flat, flat, normal)
     if len(body) < len(y):
         X = X.take(body)
         search = TermSearch(X)
-    data = _Body(search, y[body], guide[body], repeated(clusters, body))
-    family: Family = Count() if kind == "count" else Student(False, FREEDOMS[1])
-    if kind in ("cost", "severity"):
-        family = _pilot(X, data, seed)
+    guide, smooth = body_guide(support, point, chance)[body], _smoothed(support, X, y[body], rng)
+    data = _Body(search, smooth, guide, repeated(clusters, body))
+    family: Family = Student(False, FREEDOMS[1])
+    if support.nonnegative:
+        family = Count() if support.counts else _pilot(X, data, seed)
     family, location, spread = _fit_body(data, family, ROUNDS)
     values = {LOCATION: location.value, SPREAD: spread.value.clip(*SPREAD_RANGE)}
-    refinements = {}
-    for which, scores in ((LOCATION, family.location_scores), (SPREAD, family.spread_scores)):
-        gradient, information = scores(data.y, *values.values())
-        step, weight = gradient / information, information / information.mean()
-        if trees := refine(X, step, gradient, data.clusters, seed, weight=weight, objective="l2"):
-            refinements[which], values[which] = trees, values[which] + trees.predict(X)
+    refinements = _refine(X, data, family, values, seed)
 
-    shown = np.flatnonzero(data.y > 0) if kind == "count" else np.arange(len(body))
+    shown = np.flatnonzero(data.y > 0) if support.counts else np.arange(len(body))
     where = values[LOCATION][shown], values[SPREAD][shown].clip(*SPREAD_RANGE)
     residuals = family.residual(data.y[shown], *where)
-    if kind == "count":  # Spread each count over its step of the distribution function.
+    if support.counts:  # Spread each count over its step of the distribution function.
         low, high = ndtr(family.residual(data.y[shown] - 1, *where)), ndtr(residuals)
-        inside = low + (high - low) * np.random.default_rng(seed).random(len(shown))
-        residuals = ndtri(inside.clip(TAIL, 1 - TAIL))
+        residuals = ndtri((low + (high - low) * rng.random(len(shown))).clip(TAIL, 1 - TAIL))
     residual_law = ResidualLaw.learn(residuals)
     skew = _fit_skew(data, shown, residual_law.score(residuals))
-    return Law(
-        scale,
-        point_bins,
-        family,
-        claim,
-        location.model(),
-        spread.model(),
-        skew,
-        residual_law,
-        refinements,
-    )
+    models = claim, location.model(), spread.model(), skew
+    return Law(support, point_bins, family, *models, residual_law, refinements)
 
 
-def _scale(y: Floats, point: Floats, kind: str) -> Scale:
-    if kind == "real":
-        errors = np.abs(y - point)
-        return Scale(False, float(y.mean()), float(np.median(errors) or errors.mean() or 1), 0.0)
-    unit = float(y[y > 0].mean()) if kind != "count" and (y > 0).any() else 1.0
-    return Scale(True, 0.0, unit, float(point[point > 0].min()) if (point > 0).any() else unit)
+def _smoothed(support: Support, X: Features, y: Floats, rng: np.random.Generator) -> Floats:
+    """Outcomes on a family's scale, as they might have been before rounding or a limit."""
+    if support.counts:
+        return support.plain(np.maximum(y, 0))
+    if support.step:
+        y = y + support.step * rng.uniform(-0.5, 0.5, len(y))
+    if (limited := y >= support.limits(X)).any():
+        # The law is cut at the limit again, so any plausible tail will do.
+        y = y * np.exp(limited * rng.exponential(0.6 * np.log(y).std() + 0.01, len(y)))
+    return (y - support.origin) / support.unit
 
 
 def _fit_claim(
@@ -130,6 +121,21 @@ class _Body:
     y: Floats
     guide: Floats
     clusters: Ints | None
+
+
+def _refine(
+    X: Features, data: _Body, family: Family, values: dict[int, Floats], seed: int
+) -> dict[int, Trees]:
+    """Trees for the location and the spread, where they help. They are added to `values`."""
+    found = {}
+    for which, scores in ((LOCATION, family.location_scores), (SPREAD, family.spread_scores)):
+        gradient, information = scores(data.y, *values.values())
+        # A shift of all rows is the residual law's to mend, and would let trees of noise pass.
+        gradient = gradient - information * gradient.sum() / information.sum()
+        step, weight = gradient / information, information / information.mean()
+        if trees := refine(X, step, gradient, data.clusters, seed, weight=weight, objective="l2"):
+            found[which], values[which] = trees, values[which] + trees.predict(X)
+    return found
 
 
 def _pilot(X: Features, data: _Body, seed: int) -> Family:

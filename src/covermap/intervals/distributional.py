@@ -24,8 +24,8 @@ TINY = 1e-300
 class Distributional(Method):
     """Each tail has a budget of misses; the score is the budget over the tail's chance at y.
 
-    So q = 1 gives the law's own interval. The budget is α/2 a side, but what the lower tail cannot
-    spend, as on a policy that often has no claim, goes to the upper.
+    So q = 1 gives the law's own interval. The budget is α/2 a side, but what one tail cannot
+    spend, as on a policy that often has no claim or reaches its limit, goes to the other.
     """
 
     def fit(self, policies: Policies, y: Floats, clusters: Ints) -> None:
@@ -33,7 +33,7 @@ class Distributional(Method):
         self.encoder = X.encoder
         self.law = fit_law(X, y, policies.point, clusters, everyone, seed=self.design.seed)
         self.shifts: dict[tuple[float, int], Trees] = {}
-        if not self.law.counts:
+        if not self.law.has_masses:
             self._fit_shifts(X, y, policies.point, clusters)
 
     def _fit_shifts(self, X: Features, y: Floats, point: Floats, clusters: Ints) -> None:
@@ -74,19 +74,25 @@ class Distributional(Method):
                 prepared[:, side] = np.where(_movable(prepared, side), moved, prepared[:, side])
         return prepared
 
-    def _budgets(self, law: Floats, alpha: float) -> Floats:
-        below = np.where(self.design.upper_only | (law[:, ZERO] >= alpha / 2), 0, alpha / 2)
-        spent = below
-        if self.law.counts:
-            spent = 1 - self.law.at_least(law, self.law.exceeded(law, 1 - below))
-        return np.c_[below, alpha - spent, np.full(len(law), MOST_STEP * alpha), law]
+    def _budgets(self, parameters: Floats, alpha: float) -> Floats:
+        law, upper_only = self.law, self.design.upper_only
+        holds_zero = (parameters[:, ZERO] >= alpha / 2) & law.support.nonnegative
+        below = np.where(upper_only | holds_zero, 0, alpha / 2)
+        above: Floats = alpha - below
+        if law.has_masses:
+            above = alpha - 1 + law.at_least(parameters, law.exceeded(parameters, 1 - below))
+        if law.has_masses and not (law.support.step or upper_only):
+            spent = law.above(parameters, law.exceeded(parameters, above))
+            below = np.where(holds_zero, 0, np.maximum(below, alpha - spent))
+            above = np.where(spent > 0, above, TAIL)  # a bound at the limit stays there, whatever q
+        return np.c_[below, above, np.full(len(below), MOST_STEP * alpha), parameters]
 
     def _upper_tail(self, prepared: Floats, y: Floats) -> Floats:
         """P(Y >= y), less part of a count's own chance, so that coverage rounds to the nearest."""
-        chance = self.law.at_least(prepared[:, LAW], y)
-        if not self.law.counts:
+        chance, support = self.law.at_least(prepared[:, LAW], y), self.law.support
+        if not support.step:
             return chance
-        own = chance - self.law.above(prepared[:, LAW], y)
+        own = chance - self.law.above(prepared[:, LAW], -support.steps_up_to(-y) * support.step)
         return chance - np.minimum(own / 2, prepared[:, STEP])
 
     def scores(self, prepared: Floats, y: Floats) -> Pair:
@@ -100,10 +106,9 @@ class Distributional(Method):
         law, above = prepared[:, LAW], prepared[:, ABOVE] / q
         lower = self.law.exceeded(law, 1 - prepared[:, BELOW] / q)
         upper = self.law.exceeded(law, above)
-        if self.law.counts:
-            return lower, upper - (self._upper_tail(prepared, upper) < above)
-        # Where many outcomes tie, as at a policy limit, rounding must not shut them out.
-        return lower - 1e-12 * np.abs(lower), upper + 1e-12 * np.abs(upper)
+        if step := self.law.support.step:
+            upper = upper - step * (self._upper_tail(prepared, upper) < above)
+        return _outward(lower, -1), _outward(upper, 1)
 
     def calibrate(self, prepared: Floats, scores: Floats, alpha: float) -> float:
         """Policies that must be over-covered do not buy under-coverage for the others."""
@@ -113,7 +118,12 @@ class Distributional(Method):
             q = max(q, conformal_quantile(free, alpha))
         elif len(free) < len(scores):
             q = max(q, 1.0)
-        return max(q, 1.0) if self.law.counts else q
+        return max(q, 1.0) if self.law.support.step else q
+
+
+def _outward(bound: Floats, sign: int) -> Floats:
+    """Where many outcomes tie, rounding must not shut them out. Whole numbers are exact."""
+    return np.where(bound == np.round(bound), bound, bound * (1 + 1e-12 * sign * np.sign(bound)))
 
 
 def _movable(prepared: Floats, side: int) -> Bools:

@@ -32,6 +32,7 @@ class Level:
     method: Method
     alpha: float
     floor: float | None
+    recoveries: bool
 
     def scores(self, prepared: Floats, y: Floats) -> Floats:
         below, above = self.method.scores(prepared, y if self.floor is None else np.maximum(y, 0))
@@ -54,4 +55,5 @@ class Level:
         lower = np.minimum(lower, upper)
         if self.floor is None:
             return lower, upper
-        return np.where(lower > 0, lower, self.floor), np.maximum(upper, 0)
+        floor = np.where(~finite & self.recoveries, -np.inf, self.floor)
+        return np.where(lower > 0, lower, floor), np.maximum(upper, 0)

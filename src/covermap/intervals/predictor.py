@@ -1,6 +1,7 @@
 """Fit, calibrate and apply one interval method."""
 
 import warnings
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from covermap.core.arrays import Floats, as_floats, check_fraction
+from covermap.core.arrays import Floats, as_floats, check_fraction, check_seed
 from covermap.core.conformal import exact, rows_needed
 from covermap.core.errors import CovermapWarning, InputError, check_choice
 from covermap.core.features import index_of
@@ -21,6 +22,7 @@ from covermap.intervals.level import Level, floor_for
 from covermap.intervals.method import METHODS, Design, Method, Pair, Policies
 
 LEAST_FIT_ROWS = 20
+_OPTIONS = ("method", "alpha", "power", "seed", "side", "levels", "by")
 USUAL_LEVELS = (0.9, 0.95, 0.975, 0.99, 0.995, 0.999, 0.9999)
 
 
@@ -53,6 +55,8 @@ class IntervalPredictor:
     learnt: dict[str, Any] | None = field(default=None, repr=False)
     real: bool | None = field(default=None, repr=False)
     floors: list[float | None] = field(default_factory=list, repr=False)
+    recoveries: bool = field(default=False, repr=False)
+    fitted_on: int | None = field(default=None, repr=False)
     thresholds: list[Any] = field(default_factory=list, repr=False)
     notes: list[str] = field(default_factory=list, repr=False)
 
@@ -60,6 +64,7 @@ class IntervalPredictor:
         check_choice("method", self.method, METHODS)
         check_choice("side", self.side, ("both", "upper"))
         check_fraction("alpha", self.alpha)
+        check_seed(self.seed)
         if not isinstance(self.power, Real) or not 0 <= self.power < 3:
             raise InputError(f"power must be at least 0 and below 3; got {self.power!r}.")
         for level in self.levels:
@@ -73,6 +78,11 @@ class IntervalPredictor:
         design = Design(self._alphas, self.power, self.side == "upper", self.by, self.seed)
         self._method: Method = METHODS[self.method](design)
         vars(self._method).update(self.learnt or {})
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _OPTIONS and "_method" in vars(self):
+            raise InputError(f"{name} cannot be changed. Make a new IntervalPredictor.")
+        super().__setattr__(name, value)
 
     @property
     def needs_fit(self) -> bool:
@@ -91,6 +101,7 @@ class IntervalPredictor:
         method = type(self._method)(self._method.design)
         method.fit(policies, y, as_clusters(groups, index_of(X)))
         self._method, self.real, self.thresholds = method, target_kind(y) == "real", []
+        self.fitted_on = _digest(policies, y)
         self.learnt = {name: value for name, value in vars(method).items() if name != "design"}
         return self
 
@@ -98,13 +109,18 @@ class IntervalPredictor:
         """Set the thresholds. What the user should know of them goes to `notes`, and is warned."""
         policies, y = _rows(X, y, point)
         levels, thresholds, notes = self.levels_for(y), [], []
+        if self.learnt and _digest(policies, y) == self.fitted_on:
+            notes.append(
+                f"{self.method} was fitted and calibrated on the same rows, so its guarantee is "
+                f"void. Keep the two apart."
+            )
         for level in levels:
             prepared = self._method.prepare(policies, level.alpha)
             thresholds.append(level.threshold(prepared, level.scores(prepared, y)))
             lower, upper = level.bounds(prepared, thresholds[-1])
             notes += self._review(level.alpha, y, lower, upper)
         self.thresholds, self.notes = thresholds, notes
-        self.floors = [level.floor for level in levels]
+        self.floors, self.recoveries = [level.floor for level in levels], levels[0].recoveries
         for note in notes:
             warnings.warn(note, CovermapWarning, stacklevel=2)
         return self
@@ -140,15 +156,18 @@ class IntervalPredictor:
         if self.needs_fit:
             raise InputError(f"{self.method} must be fitted before it is calibrated. Call fit.")
         real = target_kind(y) == "real" if self.real is None else self.real
+        upper_only, recoveries = self.side == "upper", bool((y < 0).any())
         return [
-            Level(self._method, alpha, None if real else floor_for(y, alpha, self.side == "upper"))
+            Level(
+                self._method, alpha, None if real else floor_for(y, alpha, upper_only), recoveries
+            )
             for alpha in self._alphas
         ]
 
     def _bounds(self, policies: Policies, k: int) -> Pair:
         if not self.thresholds:
             raise InputError("The predictor is not calibrated. Call calibrate first.")
-        level = Level(self._method, self._alphas[k], self.floors[k])
+        level = Level(self._method, self._alphas[k], self.floors[k], self.recoveries)
         return level.bounds(self._method.prepare(policies, level.alpha), self.thresholds[k])
 
     def _review(self, alpha: float, y: Floats, lower: Floats, upper: Floats) -> list[str]:
@@ -167,7 +186,9 @@ class IntervalPredictor:
                 f"rows, not {level}, so they are not the inverse of its scores. Correct the method."
             )
         if (empty := np.mean(upper == 0)) > 0.5:
-            useful = next((t for t in USUAL_LEVELS if 1 - t < np.mean(y > 0) * 0.75), None)
+            useful = next(
+                (t for t in USUAL_LEVELS if 1 - t < 0.75 * min(float(np.mean(y > 0)), alpha)), None
+            )
             advice = f" A level of {100 * useful:.6g}% would say more." if useful else ""
             return [
                 f"At {level}, {empty:.0%} of intervals are [0, 0], because those policies' chance "
@@ -180,6 +201,10 @@ def _rows(X: Any, y: ArrayLike, point: ArrayLike) -> tuple[Policies, Floats]:
     if not len(X):
         raise InputError("X has no rows.")
     return Policies.of(X, point), as_floats("y", y, index_of(X))
+
+
+def _digest(policies: Policies, y: Floats) -> int:
+    return zlib.crc32(np.c_[y, policies.point].tobytes())
 
 
 def unsuitable_methods(

@@ -136,8 +136,8 @@ def _failures(run: Results) -> Answer:
     elif found["verdict"] == "under-covered":
         lead = f"Some {run.unit} are under-covered."
         text = (
-            f"The {run.unit} most in doubt are {percent(found['suspect_coverage'])} covered, but no "
-            f"simple rule describes them."
+            f"The {run.unit} most in doubt are {percent(found['suspect_coverage'])} covered, but "
+            f"no simple rule describes them."
         )
     elif found["verdict"] == "insufficient evidence":
         tone, lead = "caution", "There is too little evidence to say."

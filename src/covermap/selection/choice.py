@@ -33,10 +33,10 @@ SHOWN = ["rank", "predictor_name", "mean_cvi", "mean_cvi_u", "mean_width", "gap"
 class Selection:
     """`ranking` has a row for each candidate, and `splits` one for each candidate and split.
 
-    `gap` is the distance from the lowest mean criterion, with 95% bounds. `tied` says that it is too
-    small to matter, and `could_be_best` that it is that, or within the noise. `left_out` gives the
-    reason for each method that did not compete. `predictor` is the `best` method, calibrated on the
-    whole pool.
+    `gap` is the distance from the lowest mean criterion, with 95% bounds. `tied` says that it is
+    too small to matter, and `could_be_best` that it is that, or within the noise. `left_out` gives
+    the reason for each method that did not compete. `predictor` is the `best` method, calibrated on
+    the whole pool.
     """
 
     best: str

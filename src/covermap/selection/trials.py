@@ -39,8 +39,9 @@ class Pool:
     under_weight: float
 
     def run(self, predictor: IntervalPredictor) -> Trials:
-        y, alpha = self.observed.y, predictor.alpha
-        level, target = predictor.levels_for(y)[0], 1 - alpha
+        y = self.observed.y
+        level = predictor.levels_for(y)[0]
+        alpha, target = level.alpha, 1 - level.alpha
         prepared = np.asarray(level.method.prepare(self.policies, alpha))
         scores = level.scores(prepared, y)
         whole = Outcomes(self.observed, *level.bounds(prepared, level.threshold(prepared, scores)))
