@@ -74,3 +74,17 @@ def test_totals_and_footers_are_not_quoted(book, prepare):
         assert (
             prepare_policies(new[row : row + 1], schema, models).not_quoted.fillna("")[0] == reason
         )
+
+
+def test_total_cover_survives_features_that_do_not_apply_to_it(book, prepare):
+    raw = book.assign(cover=["Total", *["Partial"] * 9] * 60)
+    raw["value"] = raw["value"].mask(raw["cover"] == "Total")
+    for features in (["cover", "value"], ["age", "value"], ["age"]):
+        schema, table, models = prepare(raw, features=features, id=None)
+        assert len(table) == len(prepare_policies(raw, schema, models).rows) == 600
+
+
+def test_many_subtotals_under_one_label_are_no_level(book, clean):
+    groups = [book[start : start + 20] for start in range(0, 600, 20)]
+    raw = stacked(*(part for own in groups for part in (own, total(own, region="Total"))))
+    assert list(clean(raw).table["y"]) == list(book["amount"])

@@ -36,12 +36,13 @@ def find_furniture(
     # The label may itself stand in one of the traits.
     is_bare = 2 * n_vacant >= max(len(vacancies) - 1, 1)
     totals = np.zeros(len(raw), bool) if ids is None else _is_bare_label(ids)
-    # A single trait leaves no gaps to go by.
-    places = np.flatnonzero(is_bare | (len(vacancies) < 2))
-    for _, column in raw.items():
-        if labels := _labels(column.iloc[places]):
-            totals |= _summary_rows(column, labels, is_bare, len(vacancies) < 2)
-    amounts = np.where(np.isfinite(amounts) & ~totals, amounts, 0)
+    amounts = np.where(np.isfinite(amounts), amounts, 0)
+    for name, column in raw.items():
+        # A single trait leaves no gaps to go by.
+        only_trait = len(vacancies) < 2 and any(trait.name == name for trait in traits)
+        if labels := _labels(column if only_trait else column[is_bare]):
+            totals |= _summary_rows(column, labels, amounts, is_bare, only_trait)
+    amounts[totals] = 0
     largest = int(np.abs(amounts).argmax())
     has_gaps = bool(2 * n_vacant[largest] >= max(len(vacancies), 1))
     totals[largest] |= _is_sum(raw, amounts, largest, has_gaps)
@@ -53,10 +54,10 @@ def find_furniture_in_policies(
 ) -> dict[str, Bools]:
     """The same for new policies, each row by itself. The book's `levels` are no labels."""
     n_vacant = sum(map(_is_vacant, features), np.zeros(len(raw), int))
-    is_bare, totals = 2 * n_vacant >= len(features) - 1, np.zeros(len(raw), bool)
-    places = np.flatnonzero(is_bare)
-    known = {level.casefold() for level in levels}
-    for _, column in raw.items():
+    known, totals = {level.casefold() for level in levels}, np.zeros(len(raw), bool)
+    for name, column in raw.items():
+        is_feature = any(feature.name == name for feature in features)
+        places = np.flatnonzero(2 * (n_vacant + is_feature) > len(features))
         cells = column.iloc[places]
         if labels := [label for label in _labels(cells) if label.casefold() not in known]:
             totals[places] |= _text(cells).isin(labels).to_numpy(bool)
@@ -87,11 +88,16 @@ def _amounts_and_headings(raw: pd.DataFrame, target: pd.Series) -> tuple[Floats,
     return found.values(swap=found.evidence == {True}), headings
 
 
-def _summary_rows(column: pd.Series, labels: list[str], is_bare: Bools, only_trait: bool) -> Bools:
+def _summary_rows(
+    column: pd.Series, labels: list[str], amounts: Floats, is_bare: Bools, only_trait: bool
+) -> Bools:
     """A label that mostly stands on full rows is a level, as in total loss cover."""
     codes = pd.Index(labels).get_indexer(pd.Index(_text(column))) + 1
     uses = np.bincount(codes)
     is_label = (2 * np.bincount(codes, is_bare) > uses) | (only_trait & (uses == 1))
+    # So is one on many rows that come nowhere near adding up to the unlabelled ones.
+    sums = np.abs(np.bincount(codes, amounts))
+    is_label &= (uses <= MANY_AMOUNTS) | (2 * sums > sums[0])
     return np.asarray((codes > 0) & is_label[codes] & (is_bare | only_trait))
 
 
