@@ -113,9 +113,9 @@ class CrossFit:
 def _hits_and_misses(rows: Ints, covered: Bools, seed: int) -> tuple[Ints, float]:
     """A sample that keeps the rarer kind, and what that adds to the log odds of a hit."""
     kinds = rows[covered[rows]], rows[~covered[rows]]
-    hits, misses = (min(MOST_OF_A_KIND / max(len(kind), 1), 1) for kind in kinds)
-    kept = np.concatenate([sample(kind, MOST_OF_A_KIND, seed) for kind in kinds])
-    return np.sort(kept), float(np.log(hits / misses))
+    kept = [sample(kind, MOST_OF_A_KIND, seed) for kind in kinds]
+    hits, misses = (max(len(kept[k]), 1) / max(len(kinds[k]), 1) for k in range(2))
+    return np.sort(np.concatenate(kept)), float(np.log(hits / misses))
 
 
 def _fit_correction(
