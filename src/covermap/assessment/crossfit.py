@@ -19,6 +19,7 @@ from covermap.core.term_search import TermSearch
 FOLDS = 4
 MOST_OF_A_KIND = 30_000  # hits, and misses, that the correction learns from
 ROUNDS = 6
+BRIEF_LAW_ROWS, BRIEF_CORRECTION_ROWS = 8_000, 25_000
 SUREST = 5e-4
 WIDTH = "(width)"
 
@@ -68,7 +69,8 @@ class CrossFit:
             law = fit_law(X, y, point, clusters, self.others[k], point_bins=point_bins, seed=seed)
             return law, law.parameters(X, point)
 
-        self.laws, self.parameters = zip(*parallel_map(fit, range(FOLDS)), strict=True)
+        fitted = parallel_map(fit, range(FOLDS), brief=len(X) < BRIEF_LAW_ROWS)
+        self.laws, self.parameters = zip(*fitted, strict=True)
 
     def zero_chance(self) -> Floats:
         """P(y = 0) for each row."""
@@ -89,7 +91,7 @@ class CrossFit:
             correction = _fit_correction(X.take(rows), covered[rows], guide, bias, clusters)
             return CorrectedLaw(self.laws[k], width_bins, correction)
 
-        models = parallel_map(fit, range(FOLDS))
+        models = parallel_map(fit, range(FOLDS), brief=len(X) < BRIEF_CORRECTION_ROWS)
         for rows, model in zip(self.held_out, models, strict=True):
             offset[rows] = model.correction.predict(X.take(rows).bins, np.zeros(len(rows)))
             slope[rows] = model.correction.slope

@@ -16,12 +16,17 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def parallel_map(function: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
-    """Apply the function to each item: on every core, or as `joblib.parallel_config` says."""
+def parallel_map(
+    function: Callable[[Any], Result], items: Iterable[Any], *, brief: bool = False
+) -> list[Result]:
+    """Apply the function to each item: on every core, or as `joblib.parallel_config` says.
+
+    `brief` tasks run in turn: on small arrays, threads only contend for the interpreter.
+    """
     items = list(items)
     backend, n_jobs = get_active_backend(prefer="threads")
     with _thread_pools().limit(limits=1, user_api="blas"):
-        if len(items) < 2 or backend.nesting_level:
+        if brief or len(items) < 2 or backend.nesting_level:
             return [function(item) for item in items]
         run = Parallel(n_jobs=-1 if n_jobs in (None, 1) else n_jobs, prefer="threads")
         return list(run(delayed(function)(item) for item in items))
