@@ -132,7 +132,8 @@ def _failures(run: Results) -> Answer:
     if segments:
         lead = "One segment is" if len(segments) == 1 else f"{len(segments)} segments are"
         lead += " under-covered."
-        text = "Each was found on half of the test rows; its coverage is from the other half."
+        text = "It" if len(segments) == 1 else "Each"
+        text += " was found on half of the test rows; its coverage is from the other half."
     elif found["verdict"] == "under-covered":
         lead = f"Some {run.unit} are under-covered."
         text = (
