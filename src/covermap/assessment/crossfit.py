@@ -19,7 +19,7 @@ from covermap.core.term_search import TermSearch
 FOLDS = 4
 MOST_OF_A_KIND = 30_000  # hits, and misses, that the correction learns from
 ROUNDS = 6
-BRIEF_LAW_ROWS, BRIEF_CORRECTION_ROWS = 8_000, 25_000
+BRIEF_LAW_ROWS, BRIEF_CORRECTION_ROWS = 8_000, 25_000  # where threads begin to pay, on two cores
 SUREST = 5e-4
 WIDTH = "(width)"
 
