@@ -130,10 +130,11 @@ def _failures(run: Results) -> Answer:
     detectable = points(found["detectable_shortfall"])
     tone: Tone = "bad"
     if segments:
-        lead = "One segment is" if len(segments) == 1 else f"{len(segments)} segments are"
-        lead += " under-covered."
-        text = "It" if len(segments) == 1 else "Each"
-        text += " was found on half of the test rows; its coverage is from the other half."
+        subject, pronoun = f"{len(segments)} segments are", "Each"
+        if len(segments) == 1:
+            subject, pronoun = "One segment is", "It"
+        lead = f"{subject} under-covered."
+        text = f"{pronoun} was found on half of the test rows; its coverage is from the other half."
     elif found["verdict"] == "under-covered":
         lead = f"Some {run.unit} are under-covered."
         text = (
