@@ -1,0 +1,1 @@
+"""Rating factors: their bins, bands for tables, rules, and the search for rules."""
