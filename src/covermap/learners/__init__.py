@@ -1,0 +1,1 @@
+"""Regression learners on binned features."""
