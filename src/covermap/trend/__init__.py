@@ -1,0 +1,1 @@
+"""Growth in outcomes that the predictions do not hold."""
