@@ -1,17 +1,14 @@
 """Measure covermap against known truth, beside its peers, on every law in laws.py.
 
-    python benchmarks/accuracy.py {eta,tests,intervals,select,samples} [--seed 0]
+    python benchmarks/accuracy.py {eta,tests,bounds,intervals,select} [--seed 0]
 
 Prints Markdown tables. The peers need the extra `peers`.
 """
 
 import argparse
 import logging
-import sys
 import time
 import warnings
-from contextlib import ExitStack
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -21,7 +18,6 @@ from scipy.stats import gmean
 
 from covermap import IntervalPredictor, assess_coverage, cc_select
 from covermap.assessment import interval_summary
-from covermap.core import folds
 
 TARGET = 0.9
 
@@ -107,7 +103,9 @@ def tests(seed: int) -> None:
 
 def intervals(seed: int) -> None:
     """The chosen intervals' true CVI above the floor, width and interval score, and the peers'."""
-    fit, pool, fresh = slice(0, 20_000), slice(20_000, 30_000), slice(30_000, None)
+    fit = slice(0, 20_000)
+    pool = slice(20_000, 30_000)
+    fresh = slice(30_000, None)
     rows = {}
     for name, law in LAWS.items():
         book = law(40_000, seed)
@@ -142,12 +140,15 @@ def intervals(seed: int) -> None:
 
 def select(seed: int) -> None:
     """How often the choice is within 10%, or 0.002, of the least true CVI; and its coverage."""
-    fit, pool, fresh = slice(0, 6_000), slice(6_000, 10_000), slice(10_000, None)
+    fit = slice(0, 6_000)
+    pool = slice(6_000, 10_000)
+    fresh = slice(10_000, None)
     rows = []
     for name, law in LAWS.items():
         for trial in range(10):
             book = law(16_000, 100 * seed + trial)
-            chosen, truth = cc_select(*book.rows(pool), fit_data=book.rows(fit)), {}
+            chosen = cc_select(*book.rows(pool), fit_data=book.rows(fit))
+            truth = {}
             for method in chosen.ranking["predictor_name"]:
                 own = IntervalPredictor(method).fit(*book.rows(fit)).calibrate(*book.rows(pool))
                 bounds = own.predict(book.X, book.point)
@@ -158,38 +159,34 @@ def select(seed: int) -> None:
             rows.append((name, is_best, truth[chosen.best].mean()))
     table = pd.DataFrame(rows, columns=["law", "a best method", "true coverage"])
     show(table.groupby("law", sort=False).mean())
-    book, scores = LAWS["motor"](4_000, seed), ["raw", "pearson", "pearson_weighted", "deviance"]
+    book = LAWS["motor"](4_000, seed)
+    scores = ["raw", "pearson", "pearson_weighted", "deviance"]
     ours = timed(cc_select, book.X, book.y, book.point, methods=scores)[1]
     theirs = timed(peers.cc_select, book, scores)[1]
     print(f"A best method in {table['a best method'].mean():.0%} of trials.")
     print(f"Four scores on 4,000 rows: {ours:.2f} s; insurance-conformal {theirs:.1f} s.")
 
 
-def samples(seed: int) -> None:
-    """On a million rows: learning from capped samples, as by default, against learning from all."""
-    fit, pool, fresh = slice(0, 400_000), slice(400_000, 700_000), slice(700_000, None)
-    sampling = [m for m in sys.modules.values() if m and vars(m).get("sample") is folds.sample]
-    rows = {}
-    for name in ("motor", "severity", "interactions", "waves"):
-        book = LAWS[name](1_000_000, seed)
-        plain, rows[name] = book.scaled_interval(0.75), {}
-        for learning in ("capped", "all"):
-            with ExitStack() as stack:
-                for module in sampling if learning == "all" else []:
-                    stack.enter_context(patch.object(module, "sample", lambda rows, *_: rows))
-                predictor = cc_select(*book.rows(pool), fit_data=book.rows(fit)).predictor
-                X, y, point = book.rows(fresh)
-                found = assess_coverage(X, y, plain[0][fresh], plain[1][fresh], point=point)
-            bounds = predictor.predict(book.X, book.point)
-            truth = book.coverage(bounds["lower"], bounds["upper"])[fresh]
-            error = np.abs(found.eta_hat - book.coverage(*plain)[fresh]).mean()
-            rows[name][f"true CVI, {learning}"] = np.abs(truth - TARGET).mean()
-            rows[name][f"eta_hat's error, {learning}"] = error
-    show(pd.DataFrame(rows).T.sort_index(axis=1))
+def bounds(seed: int) -> None:
+    """The true CVI beside its estimates and bounds, for plain and for perfect intervals."""
+    rows = []
+    for name, law in LAWS.items():
+        for n in (2_000, 20_000):
+            book = law(n, seed)
+            cases = {"plain": book.scaled_interval(0)}
+            if name in ("severity", "heteroscedastic", "changing_skew", "waves", "plain_noise"):
+                cases["perfect"] = book.central_interval()
+            for kind, ends in cases.items():
+                true = np.abs(book.coverage(*ends) - TARGET).mean()
+                a = assess_coverage(book.X, book.y, *ends, point=book.point)
+                held = a.cvi_low - 1e-6 <= true <= a.cvi_high
+                rows.append((kind, n, true, a.cvi, a.cvi_fair, a.cvi_low, a.cvi_high, held))
+    columns = ["intervals", "rows", "true", "cvi", "cvi_fair", "cvi_low", "cvi_high", "held"]
+    show(pd.DataFrame(rows, columns=columns).groupby(columns[:2]).mean())
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (eta, tests, intervals, select, samples)}
+    measures = {measure.__name__: measure for measure in (eta, tests, intervals, bounds, select)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("--seed", type=int, default=0)

@@ -1,4 +1,4 @@
-"""The study behind docs/comparison.md, on simulated books whose truth is known.
+"""The study of winners in docs/benchmarks.md, on simulated books whose truth is known.
 
 python benchmarks/comparison_study.py [--repeats N] [--seed N] [STUDY ...]
 python benchmarks/comparison_study.py --run DATA_DIR    # half price, on the book of a finished run
@@ -167,7 +167,8 @@ def right_winner(seed: int) -> Records:
 def half_price_on(data_dir: str, seed: int) -> Records:
     """Shares of a run's test rows won by a challenger that halves the champion's prices."""
     prepared = load_run(data_dir)["prepared_book"]
-    whole, test = rows_of(prepared, "calibration"), rows_of(prepared, "test")
+    whole = rows_of(prepared, "calibration")
+    test = rows_of(prepared, "test")
     for size in sorted({min(most, len(whole)) for most in (500, 3_000, len(whole))}):
         pool = whole.take(np.random.default_rng(seed).choice(len(whole), size, replace=False))
         known, fresh = ({"champion": rows.point, "half": rows.point / 2} for rows in (pool, test))

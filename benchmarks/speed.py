@@ -26,14 +26,28 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PLAIN_SCORES = ["raw", "pearson", "pearson_weighted", "deviance", "anscombe"]
 WITH_PEER = ["base_models", *PLAIN_SCORES, "lw_pearson", "mondrian", "cqr", "assess_coverage",
-             "cc_select_plain", "compare_models"]  # fmt: skip
+             "cc_select_plain", "compare_models", "assess_beside_expert", "cc_select_all",
+             "totals"]  # fmt: skip
 PIPELINES = ["preparation", "calibration", "cvi_assessment", "cc_select", "local_comparison",
-             "reporting"]  # fmt: skip
+             "price_review", "forecast", "reporting"]  # fmt: skip
 PARTS = {
     "imports": ["import"],
-    "library": ["read_csv", "read_parquet", *WITH_PEER, "distributional", "cc_select_all"],
+    "library": [
+        "read_csv",
+        "read_parquet",
+        *WITH_PEER,
+        "distributional",
+        "review_prices",
+        "distribution",
+    ],
     "whole": ["run_plain", "run_default"],
-    "pipelines": [*(f"run_{name}" for name in PIPELINES), "run_quote", "load_run"],
+    "pipelines": [
+        *(f"run_{name}" for name in PIPELINES),
+        "run_quote",
+        "run_quote_folder",
+        "run_monitor",
+        "load_run",
+    ],
 }
 MIB = 2**20 if sys.platform == "darwin" else 2**10  # in the unit of ru_maxrss
 
@@ -85,6 +99,8 @@ def commands(feature: str, folder: Path) -> tuple[list[str], list[str] | None]:
             return [*python, f"import covermap; covermap.load_run(r'{folder}')['intervals']"], None
         case "run_default":
             return run, script("speed_peer_script", folder)
+        case "run_quote_folder":
+            return [*run, "--pipelines=quote", f"--params=quotes_path={folder / 'pieces'}"], None
         case "run_plain":
             methods = f"--params=calibration.methods=[{','.join(PLAIN_SCORES)}]"
             return [*run, methods], script("speed_peer_script", folder)

@@ -10,12 +10,16 @@ import pandas as pd
 WIDTHS = {"narrow": 10, "wide": 100}
 LEVELS = (2, 12, 300, 5)
 EFFECTIVE_FEATURES = 8
+PIECES = 300  # files, in the folder that holds the same rows
 
 
 def simulate(shape: str, rows: int, seed: int) -> tuple[pd.DataFrame, dict]:
     """Claim costs under a law that is itself drawn from the seed, so nothing is tuned to it."""
-    law, random = np.random.default_rng([seed, 0]), np.random.default_rng([seed, 1])
-    columns, log_rate, log_size = {}, np.full(rows, -2.0), np.full(rows, 7.0)
+    law = np.random.default_rng([seed, 0])
+    random = np.random.default_rng([seed, 1])
+    columns = {}
+    log_rate = np.full(rows, -2.0)
+    log_size = np.full(rows, 7.0)
     for j in range(WIDTHS[shape]):
         if j % 5 in (1, 3):
             levels = LEVELS[j // 2 % len(LEVELS)] if j != 3 else max(LEVELS)
@@ -45,7 +49,11 @@ def lay_out(folder: Path, source: dict) -> None:
         table, roles = simulate(**source)
     book = folder / "book.parquet"
     table.to_parquet(book)
-    paths = {"book_path": str(book), "quotes_path": str(book), "data_dir": str(folder)}
+    (folder / "pieces").mkdir()
+    for number, rows in enumerate(np.array_split(np.arange(len(table)), PIECES)):
+        table.iloc[rows].to_parquet(folder / "pieces" / f"{number:03d}.parquet", index=False)
+    paths = dict.fromkeys(["book_path", "quotes_path", "outcomes_path"], str(book))
+    paths["data_dir"] = str(folder)
     (folder / "book").mkdir()
     (folder / "book" / "globals.yml").write_text(json.dumps(paths))
     (folder / "book" / "parameters.yml").write_text(json.dumps({"book": roles}))

@@ -21,17 +21,27 @@ Call = Callable[[], object]
 
 class Book:
     def __init__(self, folder: Path, roles: dict, table: pd.DataFrame) -> None:
-        self.folder, self.roles, self.table, n = folder, roles, table, len(table)
-        self.X, self.y = table[roles["features"]], table[roles["target"]].to_numpy(dtype=float)
+        self.folder = folder
+        self.roles = roles
+        self.table = table
+        n = len(table)
+        self.X = table[roles["features"]]
+        self.y = table[roles["target"]].to_numpy(dtype=float)
         self.exposure = table[roles["exposure"]].to_numpy() if roles["exposure"] else np.ones(n)
         # Two rough models stand in for fitted ones, so that no side's fit favours it.
         noise = np.random.default_rng(0).lognormal(0, 0.3, (2, n))
         self.point, self.other = self.exposure * self.y.mean() * noise
         first, second = n * 4 // 10, n * 7 // 10
-        self.fit, self.pool, self.test = slice(0, first), slice(first, second), slice(second, n)
+        self.fit = slice(0, first)
+        self.pool = slice(first, second)
+        self.test = slice(second, n)
 
     def rows(self, part: slice) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         return self.X.iloc[part], self.y[part], self.point[part]
+
+    def schemes(self) -> np.ndarray:
+        """Ten groups of the test rows, to total."""
+        return np.arange(self.test.stop - self.test.start) % 10
 
     def plain_bounds(self) -> tuple[np.ndarray, np.ndarray]:
         point = self.point[self.test]
@@ -55,13 +65,22 @@ def ours(feature: str, book: Book) -> Call:
             clean = books.clean_book(book.table, roles)
             parts = books.split_book(clean.table, books.SplitSettings(), seed=0).table
             return lambda: books.fit_base_models(parts, clean.schema, seed=0)
-        case "assess_coverage":
+        case "assess_coverage" | "assess_beside_expert":
             (X, y, point), bounds = test, book.plain_bounds()
             return lambda: covermap.assess_coverage(X, y, *bounds, point=point).summary()
         case "cc_select_plain":
             return lambda: covermap.cc_select(*pool, methods=PLAIN_SCORES)
         case "cc_select_all":
             return lambda: covermap.cc_select(*pool, fit_data=fit)
+        case "review_prices":
+            models = {"a": book.point, "b": book.other}
+            return lambda: covermap.review_prices(book.X, book.y, models)
+        case "totals":
+            model, by = covermap.TotalsModel(), book.schemes()
+            return lambda: model.fit(*pool).predict(test[0], test[2], by=by)
+        case "distribution":
+            laws = covermap.DistributionModel()
+            return lambda: laws.fit(*fit).predict(test[0], test[2]).quantile(0.99)
         case "compare_models":
             known, new = ({"a": book.point[p], "b": book.other[p]} for p in (book.pool, book.test))
             return lambda: covermap.compare_models(*pool[:2], known).predict(test[0], new)
@@ -70,6 +89,7 @@ def ours(feature: str, book: Book) -> Call:
 
 
 def peer(feature: str, book: Book) -> Call:
+    import experts
     import speed_peer_script as script
     from crepes import ConformalRegressor
     from insurance_conformal import CCSelect, ConditionalValidityIndex, TweedieConformPredictor
@@ -99,9 +119,20 @@ def peer(feature: str, book: Book) -> Call:
         predictor = script.predictors()[feature].calibrate(A[pool], y[pool])
         return predictor.predict_interval(A[test], alpha=0.1)
 
-    gap, bounds = (y - point) ** 2 - (y - book.other) ** 2, book.plain_bounds()
-    index, choice = ConditionalValidityIndex(random_state=0), CCSelect(random_state=0)
+    gap = (y - point) ** 2 - (y - book.other) ** 2
+    bounds = book.plain_bounds()
+    index = ConditionalValidityIndex(random_state=0)
+    choice = CCSelect(random_state=0)
+    frame = book.X.astype(dict.fromkeys(book.X.select_dtypes("str"), "category"))
+    covered = (y[test] <= bounds[1]).astype(float)
     return {
+        "assess_beside_expert": lambda: experts.judge(
+            frame[test].assign(point=point[test]), covered
+        ),
+        "cc_select_all": lambda: experts.intervals(frame, y, point, fit, pool),
+        "totals": lambda: experts.totals(
+            y[pool], point[pool], np.bincount(book.schemes(), point[test]), [0.05, 0.95]
+        ),
         **dict.fromkeys(PLAIN_SCORES, plain_score),
         "lw_pearson": lw_pearson,
         "mondrian": mondrian,
@@ -116,7 +147,8 @@ def peer(feature: str, book: Book) -> Call:
 def main(feature: str, side: str, folder: Path) -> None:
     warnings.simplefilter("ignore")
     prepare = {"ours": ours, "peer": peer}[side]
-    roles, table = read_roles(folder), pd.read_parquet(folder / "book.parquet")
+    roles = read_roles(folder)
+    table = pd.read_parquet(folder / "book.parquet")
     prepare(feature, Book(folder, roles, table.head(WARM_UP_ROWS)))()
     call = prepare(feature, Book(folder, roles, table))
     started = time.perf_counter()

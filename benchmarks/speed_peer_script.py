@@ -78,8 +78,10 @@ def certify(known: np.ndarray, gap: np.ndarray, new: np.ndarray) -> np.ndarray:
 
 
 def refresh(folder: Path) -> None:
-    roles, book = read_roles(folder), pd.read_parquet(folder / "book.parquet")
-    X, y = book[roles["features"]], book[roles["target"]].to_numpy(dtype=float)
+    roles = read_roles(folder)
+    book = pd.read_parquet(folder / "book.parquet")
+    X = book[roles["features"]]
+    y = book[roles["target"]].to_numpy(dtype=float)
     exposure = book[roles["exposure"]].to_numpy() if roles["exposure"] else np.ones(len(y))
     order = np.random.default_rng(0).permutation(len(y))
     training, pool, test = np.split(order, [int(0.4 * len(y)), int(0.7 * len(y))])
@@ -90,7 +92,8 @@ def refresh(folder: Path) -> None:
     for score, predictor in predictors().items():
         predictor.calibrate(with_point[pool], y[pool])
         bounds = predictor.predict_interval(with_point[test], alpha=ALPHA)
-        lower, upper = bounds["lower"].to_numpy(), bounds["upper"].to_numpy()
+        lower = bounds["lower"].to_numpy()
+        upper = bounds["upper"].to_numpy()
         evidence = (numbers[test], lower, upper, y[test], ALPHA)
         eta_hat = ConditionalValidityIndex(random_state=0).evaluate(*evidence).eta_hat
         ConditionalCoverageERT().subgroup_coverage(*evidence)

@@ -1,7 +1,7 @@
 # What a run is given. Each pipeline's outputs are in catalog_<pipeline>.yml.
 
 raw_book:
-  type: covermap.runs.sources.BookDataset
+  type: covermap.project.sources.BookDataset
   filepath: ${globals:book_path}
   metadata: {kedro-viz: {layer: inputs}}
 
@@ -20,7 +20,7 @@ previous_population:
 
 # The hooks write this after the last node.
 run_manifest:
-  type: json.JSONDataset
+  type: covermap.project.datasets.JSONDataset
   filepath: ${globals:data_dir}/00_runs/run_manifest.json
   versioned: true
   metadata: {kedro-viz: {layer: summary}}

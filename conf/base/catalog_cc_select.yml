@@ -1,23 +1,23 @@
 ranking:
-  type: pandas.ParquetDataset
+  type: covermap.project.datasets.TableDataset
   filepath: ${globals:data_dir}/04_selection/ranking.parquet
   versioned: true
   metadata: {kedro-viz: {layer: selection}}
 
 ranking_splits:
-  type: pandas.ParquetDataset
+  type: covermap.project.datasets.TableDataset
   filepath: ${globals:data_dir}/04_selection/ranking_splits.parquet
   versioned: true
   metadata: {kedro-viz: {layer: selection}}
 
 selection:
-  type: json.JSONDataset
+  type: covermap.project.datasets.JSONDataset
   filepath: ${globals:data_dir}/04_selection/selection.json
   versioned: true
   metadata: {kedro-viz: {layer: selection}}
 
 chosen_predictor:
-  type: covermap.runs.datasets.FittedDataset
+  type: covermap.project.datasets.EntryDataset
   filepath: ${globals:data_dir}/04_selection/chosen_predictor.fitted.json
   versioned: true
   metadata: {kedro-viz: {layer: selection}}

@@ -13,6 +13,7 @@ calibration:
   side: both           # or upper, for upper bounds alone
   levels: []           # further coverage levels, such as [0.95, 0.995]
   mondrian_by: []      # columns that define mondrian's groups; none is bands of prediction
+  trend: auto          # or none, or a yearly growth such as 0.08; it needs book.date
 
 cvi_assessment:
   estimator: default   # or lightgbm_isotonic
@@ -33,10 +34,26 @@ local_comparison:
   map_by: []                # two columns to map by; none is longitude and latitude, or the most telling two
   bias_variance_refits: 0   # refits for the bias and variance split, such as 20; 0 skips it
 
+price_review:
+  cap: null            # on each policy's outcome; null is the 99th percentile of claims, .inf is none
+  family_alpha: 0.05   # the chance allowed that any segment is wrongly called mispriced
+
+quote:
+  as_at: null           # the date of a policy that has none; null is half a year after the book's last
+  quantiles: []         # further columns for each policy, such as [0.99]
+  amounts: []           # likewise: the chance of passing each, and the expected excess over it
+  total_quantiles: [0.05, 0.5, 0.95, 0.995]
+  total_amounts: []     # the chance that a total passes each
+  loss_ratios: [1.0]    # likewise, where the file has book.premium
+
+monitor:
+  outcomes_are_final: false   # if true, low outcomes are judged, and not taken for immature
+  immature_from: null         # leave out the policies from this date on
+
 compute:
   cores: null            # null is all of them
   dask_scheduler: null   # the address of a Dask scheduler
   quote_batch_rows: 100000
 
 refresh_id: null               # the refresh that a partial run or a quote builds on; null is the latest
-fail_if_under_covered: false   # exit with status 3 on that verdict, after everything is saved
+fail_if_under_covered: false   # exit with status 3 on that verdict or a breach, after everything is saved

@@ -1,6 +1,7 @@
 """Kedro's settings for this project."""
 
 import os
+from typing import Any
 
 from covermap.project.config import ConfigLoader
 from covermap.project.hooks import RunHooks
@@ -11,6 +12,6 @@ os.environ["KEDRO_DISABLE_TELEMETRY"] = "true"
 os.environ.setdefault("KEDRO_MP_CONTEXT", "spawn")
 
 CONFIG_LOADER_CLASS = ConfigLoader
-CONFIG_LOADER_ARGS: dict[str, str] = {}
+CONFIG_LOADER_ARGS: dict[str, Any] = {}
 DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry",)
 HOOKS = (RunHooks(),)

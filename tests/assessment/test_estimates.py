@@ -7,7 +7,7 @@ from laws import LAWS, planted_fault
 from sklearn.metrics import brier_score_loss, log_loss
 
 from covermap import CovermapWarning, InputError, assess_coverage
-from covermap.core.state import from_state, to_state
+from covermap.utils.state import from_state, to_state
 
 
 def assess(book, **options):
@@ -108,7 +108,7 @@ def test_a_missing_outcome_is_no_miss():
     with pytest.warns(CovermapWarning, match="y is missing in rows 0, 2"):
         a = assess_coverage(**case)
     assert (a.n, a.marginal_coverage) == (1000, np.mean(np.abs(case["y"][1::2]) <= 1))
-    np.testing.assert_allclose(a.eta_hat, 0.9, atol=0.08)
+    assert np.abs(a.eta_hat - 0.9).mean() < 0.03
 
 
 def test_the_stored_model_speaks_for_new_policies():
@@ -136,10 +136,3 @@ def test_the_stored_model_speaks_for_new_policies():
 def test_bad_input_is_refused_by_name(change, message):
     with pytest.raises(InputError, match=message):
         assess_coverage(**planted_fault(100, 0, 0.9)[0] | change)
-
-
-def test_sampling_the_hits_leaves_eta_hat_unbiased(monkeypatch):
-    monkeypatch.setattr("covermap.assessment.crossfit.MOST_OF_A_KIND", 2000)
-    a, truth = assess(LAWS["heavy_tails"](20_000, 0))
-    assert a.eta_hat.mean() == pytest.approx(a.marginal_coverage, abs=0.002)
-    assert np.abs(a.eta_hat - truth).mean() < 0.012

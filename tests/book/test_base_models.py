@@ -7,9 +7,9 @@ from joblib import parallel_config
 from sklearn.linear_model import TweedieRegressor
 
 from covermap.book import refit_base_models, rows_of
-from covermap.book.glm import fit_glm
-from covermap.core.features import as_features
-from covermap.core.state import from_state, to_state
+from covermap.features.encoding import as_features
+from covermap.learners.glm import fit_glm
+from covermap.utils.state import from_state, to_state
 
 LAWS = {
     "cost": lambda r, mean: r.gamma(2 * r.poisson(mean), 0.5),

@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from covermap.book import BookSettings, SplitSettings, cleaning, rows_of
-from covermap.core.errors import InputError
+from covermap.utils.errors import InputError
 
 PRICED = {"predictions": {"current": "price"}}
 
@@ -109,7 +109,7 @@ def test_a_book_that_would_mislead_is_refused(change, roles, cause, book, clean)
 
 
 def test_too_many_levels_are_refused(book, clean, monkeypatch):
-    monkeypatch.setattr(cleaning, "MOST_LEVELS", 100)
+    monkeypatch.setattr(cleaning, "MAX_LEVELS", 100)
     with pytest.raises(InputError, match="'policy_id' has 600 levels"):
         clean(book, features=["policy_id"])
 
@@ -137,7 +137,7 @@ def test_give_aways_of_a_severity(make_book, clean):
     raw = make_book(2_000).query("amount > 0")
     for leak in (np.log(raw["amount"]), pd.qcut(raw["amount"], 4).astype(str)):
         with pytest.raises(InputError, match="'leak'"):
-            clean(raw.assign(leak=leak), features=["leak"])
+            clean(raw.assign(leak=leak), features=["leak"], exposure=None)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -153,7 +153,14 @@ def test_strong_honest_predictors_pass(seed, make_book, clean):
         np.log(size) + random.normal(0, 0.15, len(raw)),
     ]
     for y in outcomes:
-        assert len(clean(raw.assign(amount=y), features=["size", "fleet", "covered"]).table) == 3000
+        assert (
+            len(
+                clean(
+                    raw.assign(amount=y), features=["size", "fleet", "covered"], exposure=None
+                ).table
+            )
+            == 3000
+        )
 
 
 def test_rates_are_turned_into_totals_and_never_taken_for_them(make_book, clean):

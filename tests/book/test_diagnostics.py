@@ -5,7 +5,7 @@ from scipy.stats import chi2_contingency
 from sklearn.metrics import roc_auc_score
 
 from covermap.book import detect_drift, model_diagnostics, population_profile, population_stability
-from covermap.book.diagnostics import gini
+from covermap.stats.gini import gini
 
 PRICED = {"predictions": {"current": "price"}}
 

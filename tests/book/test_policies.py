@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from covermap.book import ReadingSettings, prepare_policies, read_book, rows_of
-from covermap.core.errors import InputError
-from covermap.core.state import from_state, to_state
+from covermap.utils.errors import InputError
+from covermap.utils.state import from_state, to_state
 
 FEATURES = ["age", "region", "value", "doors", "start_date"]
 

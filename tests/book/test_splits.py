@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from covermap.book import SplitSettings, split_book
-from covermap.core.errors import InputError
+from covermap.utils.errors import InputError
 
 PRICED = {"predictions": {"current": "price"}}
 
@@ -10,7 +10,7 @@ PRICED = {"predictions": {"current": "price"}}
 @pytest.fixture
 def split(clean):
     def run(raw, settings=None, seed=0, **roles):
-        settings = SplitSettings(**settings or {})
+        settings = SplitSettings(**{"cross_fit": False} if settings is None else settings)
         return split_book(clean(raw, settings, **roles).table, settings, seed=seed)
 
     return run
@@ -28,9 +28,13 @@ def test_a_random_split_has_the_shares_and_follows_the_seed(book, split):
     assert not first.table["part"].equals(split(book, seed=1).table["part"])
 
 
-@pytest.mark.parametrize("method", ["random", "out_of_time"])
-def test_an_id_is_never_split_apart(method, renewals, split):
-    table = split(renewals, {"method": method}).table
+def test_a_small_book_is_cross_fitted_unless_shares_are_given(book, split):
+    assert list(split(book, {}).summary["n"]) == [600, 600, 600]
+    assert split(book, {"test": 0.5}).summary["n"].sum() == 600
+
+
+def test_a_random_split_keeps_an_id_together(renewals, split):
+    table = split(renewals).table
     assert table.groupby("id")["part"].nunique().max() == 1
 
 
@@ -50,12 +54,15 @@ def test_nothing_is_learnt_from_after_the_stated_dates(renewals, split):
     assert last["training"] < "2024-03-01" <= last["calibration"] < "2024-08-01"
 
 
-def test_the_users_column_is_followed_and_must_keep_ids_together(book, renewals, split):
+def test_the_users_column_is_followed_row_by_row(book, renewals, split):
     given = ["Train", "validation", "TEST"] * 200
     table = split(book.assign(fold=given), {"column": "fold"}).table
     assert list(table["part"]) == ["training", "calibration", "test"] * 200
-    with pytest.raises(InputError, match="one id in different parts"):
-        split(renewals.assign(fold=given), {"column": "fold"})
+    assert (
+        split(renewals.assign(fold=given), {"column": "fold"}).table["part"].equals(table["part"])
+    )
+    with pytest.raises(InputError, match="copies of one row"):
+        split(book.loc[book.index.repeat(3)].assign(fold=given * 3), {"column": "fold"})
     with pytest.raises(InputError, match="holds 'x'"):
         split(book.assign(fold="x"), {"column": "fold"})
 

@@ -6,11 +6,12 @@ from sklearn.neighbors import NearestNeighbors
 
 from covermap import CovermapWarning, compare_models
 from covermap.comparison import LOCALISERS, SCORES, evaluate_comparison
-from covermap.comparison.embedding import embed
-from covermap.comparison.inputs import Observed
-from covermap.comparison.localisers import Kernel, Neighbours
-from covermap.comparison.losses import Loss, Score
-from covermap.core.features import as_features
+from covermap.comparison.certificate.localisers import Kernel, NearestRows
+from covermap.comparison.certificate.scores import Score
+from covermap.comparison.inputs import ComparedRows
+from covermap.features.embedding import embed
+from covermap.features.encoding import as_features
+from covermap.stats.losses import Loss
 
 
 def false_winners(found, y, predictions):
@@ -71,12 +72,12 @@ def test_bound_p_value_and_winner_agree(claims, localiser, score):
 def test_neighbours_and_kernel_agree_with_a_direct_computation(crossing):
     book = crossing(300)
     X, table = as_features(book.X), np.array(list(book.predictions.values()))
-    rows = Observed(X, book.y, table, np.arange(300))
+    rows = ComparedRows(X, book.y, table, np.arange(300), np.ones(300))
     score = Score.learn("gap", Loss.named("squared"), book.y, table)
     gap, points = (book.y - table[0]) ** 2 - (book.y - table[1]) ** 2, embed(X)
 
     nearest = NearestNeighbors(n_neighbors=17).fit(points).kneighbors(points)[1]
-    local = Neighbours.fit(rows, score, None, 0)(X, table, [0.1])
+    local = NearestRows.fit(rows, score, None, 0)(X, table, [0.1])
     assert local.mean[0] == pytest.approx(gap[nearest].mean(axis=1))
 
     weights = np.exp(-((points[:, None] - points) ** 2).sum(axis=2) / (2 * 0.7**2))

@@ -4,11 +4,11 @@ import pytest
 from scipy import stats
 
 from covermap import CovermapWarning, compare_models
-from covermap.comparison.losses import Loss
-from covermap.comparison.mean_bounds import Duel
-from covermap.comparison.segments import Segment
-from covermap.core.features import as_features
-from covermap.core.rules import InLevels, InRange, Rule
+from covermap.comparison.expected.segments import WinnerSegment
+from covermap.features.encoding import as_features
+from covermap.features.rules import InLevels, InRange, Rule
+from covermap.stats.loss_gaps import LossGap
+from covermap.stats.losses import Loss
 
 # The expected winner does not depend on the localiser, and this one is the quickest to fit.
 QUICK = {"localiser": "knn", "k": 1}
@@ -88,7 +88,7 @@ def test_the_bounds_hold_on_skewed_claims_where_a_t_test_fails():
     cheap, dear, loss = np.full(n, 50.0), np.full(n, 200.0), Loss.named("tweedie")
     for _ in range(400):
         y = (rng.random(n) < 0.05) * 2000 * rng.lognormal(-1.28, 1.6, n)
-        ours.append(Duel(loss, y, cheap, dear, np.arange(n)).gap().high < 0)
+        ours.append(LossGap(loss, y, cheap, dear, np.arange(n), np.ones(n)).gap().high < 0)
         theirs.append(stats.ttest_1samp(loss.gap(y, cheap, dear), 0, alternative="less")[1] < 0.025)
     assert np.mean(ours) <= 0.025 < 0.08 < np.mean(theirs)
 
@@ -96,7 +96,7 @@ def test_the_bounds_hold_on_skewed_claims_where_a_t_test_fails():
 def test_the_bounds_match_a_t_interval_on_normal_outcomes():
     y, loss = np.random.default_rng(0).normal(size=5000), Loss.named("squared")
     a, b = np.zeros(5000), np.full(5000, 0.5)
-    gap = Duel(loss, y, a, b, np.arange(5000)).gap()
+    gap = LossGap(loss, y, a, b, np.arange(5000), np.ones(5000)).gap()
     expected = stats.ttest_1samp(loss.gap(y, a, b), 0).confidence_interval()
     assert (gap.low, gap.high) == pytest.approx(tuple(expected), abs=1e-3)
 
@@ -120,7 +120,7 @@ def test_a_carved_segment_is_what_earlier_rules_leave_in_few_words(claims):
         "all policies, except (value >= 9000)": (Rule([]), [dear]),  # some values are missing
     }
     for words, (rule, earlier) in cases.items():
-        segment = Segment.carve(rule, earlier, 0, X)
+        segment = WinnerSegment.carve(rule, earlier, 0, X)
         taken = pd.DataFrame([other.matches(X.frame) for other in earlier]).any().to_numpy()
         assert str(segment) == words
         assert np.array_equal(segment.matches(X.frame), rule.matches(X.frame) & ~taken)

@@ -3,7 +3,8 @@ import pytest
 from sklearn.metrics import mean_tweedie_deviance
 
 from covermap.comparison import LOSSES, SCORES, suited_loss
-from covermap.comparison.losses import Loss, Score
+from covermap.comparison.certificate.scores import Score
+from covermap.stats.losses import Loss
 
 
 @pytest.fixture
@@ -38,9 +39,8 @@ def test_a_score_is_negative_for_the_closest_model_alone(amounts, name, score):
 
 
 def test_a_deviance_gives_way_to_squared_error_where_it_is_undefined():
-    y, fine = np.array([0.0, 5]), np.ones(2)
-    assert suited_loss("cost", y, {"a": fine}) == ("tweedie", [])
-    loss, (note,) = suited_loss("cost", y, {"a": fine, "b": np.array([0.0, 1])})
+    fine = np.array([1.0, 2])
+    assert suited_loss("cost", {"a": fine}) == ("tweedie", [])
+    loss, (note,) = suited_loss("cost", {"a": fine, "b": np.array([0.0, 1])})
     assert loss == "squared"
     assert "b predicts zero" in note
-    assert suited_loss("severity", y, {"a": fine})[0] == "squared"

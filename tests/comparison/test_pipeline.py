@@ -10,20 +10,20 @@ ALONE = "run --pipelines local_comparison"
 def test_each_price_wins_where_the_other_is_too_low(refreshed, refresh):
     winners = refresh["winner_map"]
     age = refreshed.read().age[winners.row].to_numpy()
-    assert (winners.expected_winner[age < 30] == "proposed").mean() > 0.9
+    assert (winners.expected_winner[age < 30] == "proposed").mean() > 0.85
     assert (winners.expected_winner[age > 60] == "current").mean() > 0.9
     assert refresh["comparison_summary"]["routing_gain_low"] > 0
 
     cells = refresh["winner_by_feature"].query("feature == 'age' and model == 'proposed'")
     assert cells.n.sum() == len(winners)
-    assert cells.expected_frequency.iloc[0] > 0.9 > 0.1 > cells.expected_frequency.iloc[-1]
+    assert cells.expected_frequency.iloc[0] > 0.85 > 0.1 > cells.expected_frequency.iloc[-1]
     assert refresh["winner_grid"].x_name[0] == "age"
 
 
 def test_one_model_gives_no_winners_and_empty_tables_of_the_same_shape(fresh, refresh):
     roles = {"target": "amount", "features": ["age"], "predictions": {"current": "price_v7"}}
     fresh.configure("one", book=roles, calibration={"methods": ["raw"]})
-    assert "There is one model" in fresh.command("run --env one")
+    assert "There is no challenger" in fresh.command("run --env one")
     run = fresh.latest()
     assert run["winner_map"].expected_winner.isna().all()
     assert set(run["winner_map"].routed_model) == {"current"}

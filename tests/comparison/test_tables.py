@@ -5,9 +5,9 @@ from sklearn.decomposition import PCA
 
 from covermap import InputError, compare_models
 from covermap.comparison import WinnerMaps, double_lift, evaluate_comparison, split_squared_loss
-from covermap.comparison.embedding import embed
-from covermap.comparison.maps import principal_components
-from covermap.core.features import as_features
+from covermap.comparison.maps.tallies import principal_components
+from covermap.features.embedding import embed
+from covermap.features.encoding import as_features
 
 
 def evaluated(book, n, **options):

@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 
 from covermap import InputError, compare_models
 from covermap.comparison import LOCALISERS, SoleModel, evaluate_comparison
-from covermap.core.state import from_state, to_state
+from covermap.utils.state import from_state, to_state
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ import pytest
 from laws import LAWS
 
 from covermap import CovermapWarning, InputError, IntervalPredictor, Method, register_method
-from covermap.core.state import from_state, to_state
 from covermap.intervals import METHODS, Policies
+from covermap.utils.state import from_state, to_state
 
 BUILT_IN = list(METHODS)
 FIT, POOL, FRESH = slice(0, 4000), slice(4000, 7000), slice(7000, None)

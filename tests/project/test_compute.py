@@ -63,6 +63,15 @@ def test_a_scheduler_that_does_not_answer_is_named(fresh, monkeypatch):
     assert f"No Dask scheduler answered at {address}" in output
 
 
+def test_a_scheduler_with_no_workers_says_how_to_start_one(fresh, monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr("covermap.project.compute._CONNECT_SECONDS", 2)
+    with LocalCluster(host="127.0.0.1", n_workers=0, dashboard_address="127.0.0.1:0") as cluster:
+        setting = f"compute.dask_scheduler={cluster.scheduler_address}"
+        assert "`dask worker " in fresh.command(f"run --env mybook --params {setting}", 1)
+
+
 def test_a_method_of_the_users_own_is_ranked_stored_and_quoted(fresh):
     fresh.write("mine.py", OWN_METHOD)
     fresh.configure("mybook", calibration={"method_modules": ["mine"], "methods": ["relative"]})

@@ -2,7 +2,7 @@
 
 import pytest
 
-from covermap.pipeline_registry import REFRESH
+from covermap.pipelines import REFRESH
 
 
 @pytest.mark.parametrize("pipeline", REFRESH)
@@ -47,7 +47,7 @@ def test_a_damaged_entry_is_refused_but_stops_no_whole_run(workspace):
     assert "removed or changed after the run" in output
     workspace.command("run --env mybook --params calibration.methods=[raw]")
     assert workspace.latest().manifest["previous"] is None
-    assert "its files were removed" in workspace.command("runs")
+    assert "removed or changed" in workspace.command("runs")
 
 
 def test_a_notebooks_catalog_shows_the_complete_run_only(workspace, refresh):

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+from covermap.project.config import ConfigLoader
+
 
 def quote(space, policies=None, params="", path="new.csv"):
     if policies is not None:
@@ -26,6 +28,14 @@ def test_a_test_row_is_quoted_as_the_refresh_saw_it(workspace, refresh):
     assert set(quotes["interval_model"]) == {"current"}
     assert quotes["eta_hat"].between(0.5, 1).all()
     assert not quotes["unfamiliar"].any()
+
+
+@pytest.mark.parametrize("name", ["chosen_predictor", "quoting_predictor"])
+def test_a_refresh_with_a_changed_fitted_object_is_not_quoted_from(workspace, name):
+    file = workspace.latest().path(name)
+    file.write_bytes(file.read_bytes().replace(b"1", b"2"))  # the size stays
+    line = "run --env mybook --pipelines quote --params quotes_path=next_month.csv"
+    assert f"The entry {name!r} of run" in workspace.command(line, status=1)
 
 
 def test_quotes_are_a_run_of_their_own(workspace, refresh):
@@ -100,15 +110,13 @@ def test_a_book_with_one_model_and_named_groups_is_quoted(fresh):
     assert "Missing column 'region' (calibration.mondrian_by)" in output
 
 
-def test_the_fitted_models_quote_too(demo, tmp_path):
-    from covermap.book import simulate_book
-
-    space = demo.copy_to(tmp_path)
-    simulate_book(5_000, seed=0).table.to_parquet(space.root / "all.parquet")
-    space.command("run --pipelines quote --params quotes_path=all.parquet")
-    chosen = f"method == {space.latest()['selection']['best']!r}"
-    seen = space.latest()["intervals"].query(chosen)
-    quoted = space.latest(kind="quote")["quotes"].loc[seen["row"]]
+def test_the_fitted_models_quote_too(fresh):
+    roles = {"target": "amount", "features": ["age", "region"], "exposure": "expo"}
+    fresh.configure("mybook", book=roles, calibration={"methods": ["pearson"]})
+    fresh.command("run --env mybook")
+    fresh.command("run --env mybook --pipelines quote --params quotes_path=books/motor.csv")
+    seen = fresh.latest()["intervals"]
+    quoted = fresh.latest(kind="quote")["quotes"].loc[seen["row"]]
     assert quoted["upper"].tolist() == pytest.approx(seen["upper"].tolist(), rel=1e-12)
 
 
@@ -125,6 +133,7 @@ def test_batches_are_read_only_as_they_are_written(refresh, refreshed):
 
     [node] = register_pipelines()["quote"].nodes
     given = {"new_policies": endless(), "params:book.reading": ReadingSettings()}
+    given["params:quote"] = ConfigLoader(str(refreshed.root / "conf")).parameters.quote
     pieces = node.run({name: given.get(name) or refresh[name] for name in node.inputs})["quotes"]
     first = pd.concat([next(pieces), next(pieces)])
     assert first["row"].tolist() == list(range(120))

@@ -36,7 +36,7 @@ def test_the_promised_entries_have_their_columns(refresh, name):
 def test_the_manifest_says_how_the_run_was_made(refresh):
     manifest = refresh["run_manifest"]
     assert manifest["run_id"] == refresh.run_id
-    assert manifest["format_version"] == 1
+    assert manifest["format_version"] == 2
     assert manifest["book_path"] == "books/motor.csv"
     assert manifest["book_fingerprint"] == refresh["book_fingerprint"]
     assert manifest["settings"]["book"]["target"] == "amount"
@@ -75,9 +75,9 @@ def test_the_choice_stands_beside_pearson_weighted(refresh):
 def test_the_run_shows_progress_and_ends_in_plain_lines(refreshed, refresh):
     output = (refreshed.root / "output.txt").read_text("utf-8")
     assert re.search(r"\[ 1/\d+ +\d+s\] check the book", output)
-    assert f"Method chosen: {refresh['selection']['best']}." in output
-    assert re.search(r"Under-covered: age < (29|30|31)", output)
-    assert all(line in output for line in refresh["comparison_summary"]["sentences"])
+    assert f"Method chosen: {refresh['selection']['best']} (" in output
+    assert re.search(r"age < (29|30|31): .* short by", output)
+    assert all(line in output for line in refresh.sentences)
     assert output.rstrip().endswith(f"opens run {refresh.run_id}.")
 
 
@@ -89,7 +89,7 @@ def test_the_headline_is_strict_json(refresh):
 
 def test_the_demo_needs_no_settings_and_says_that_it_is_simulated(demo):
     assert "Simulated motor book: 5,000 rows" in (demo.root / "output.txt").read_text("utf-8")
-    assert demo.latest()["headline"]["winners"]["models"] == ["lightgbm", "glm"]
+    assert demo.latest()["headline"]["winners"]["models"] == ["current", "proposed"]
 
 
 def test_a_refresh_reports_what_changed_on_its_environment(workspace, refresh):
@@ -100,12 +100,23 @@ def test_a_refresh_reports_what_changed_on_its_environment(workspace, refresh):
     run = workspace.latest()
     changes = run["refresh_changes"].set_index("measure")
     assert run.manifest["previous"] == refresh.run_id
-    assert changes.loc["chosen method"].tolist() == [refresh["selection"]["best"], "raw", True]
+    assert changes.loc["chosen method"].tolist()[:3] == [refresh["selection"]["best"], "raw", True]
     assert not changes.loc["level", "changed"]
     readings = run["population_stability"].set_index("variable")["reading"]
     assert (readings["age"], readings["region"]) == ("large shift", "stable")
-    assert f"Since refresh {refresh.run_id}: rows from 4,000 to" in output
+    assert run["headline"]["changes"]["inputs"] == ["the book", "the setting calibration.methods"]
+    assert "rows from 4,000 to" in output
     assert "age (large shift)" in output
+
+
+def test_a_new_seed_mends_nothing_and_more_claims_are_beyond_chance(workspace):
+    assert "every difference is chance" in workspace.command("run --env mybook --params seed=1")
+    book = workspace.read()
+    book.loc[(book["amount"] == 0) & (book.index % 3 == 0), "amount"] = book["price_v8"] * 2
+    book.to_csv(workspace.root / "books/motor.csv", index=False)
+    workspace.command("run --env mybook --params seed=1")
+    changes = workspace.latest()["refresh_changes"].set_index("measure")
+    assert changes["beyond_chance"].filter(like="frequency").item()
 
 
 def test_the_gate_fails_after_everything_is_saved(fresh):

@@ -17,7 +17,7 @@ WRONG_PARAMS = {
     "calibration.methods=[raw,devience]": "Did you mean 'deviance'?",
     "calibration.levels=[95]": "'calibration.levels.0' is 95",
     "calibration.method_modules=[nowhere]": "'nowhere' of calibration.method_modules",
-    "data_dir=s3://bucket/runs": "local or mounted disk",
+    "data_dir=nowhere://bucket/runs": "cannot be reached",
     "quotes_path=next_month.csv": "--pipelines quote",
 }
 
@@ -26,7 +26,7 @@ def refusal(space, line):
     output = space.command(line, status=1)
     assert "Traceback" not in output
     assert len(output.splitlines()) <= 5, output
-    assert not list(space.root.glob("data/*/*/*/*")), "a refused run left files"
+    assert not list(space.root.glob("data/0[1-9]*/*/*/*")), "a refused run left files"
     return output
 
 

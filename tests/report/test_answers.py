@@ -1,8 +1,13 @@
 """The first screen must follow the numbers, whatever they are."""
 
+import re
+from pathlib import Path
+
+import pandas as pd
 import pytest
 
-from covermap.report import answers
+import covermap
+from covermap.report import answers, figures
 
 
 def answered(run, tables=None, **headline):
@@ -62,17 +67,8 @@ def test_an_upper_bound_alone_is_not_taken_for_an_infinite_one(bare):
     ],
 )
 def test_no_named_segment_is_not_always_good_news(refresh, verdict, tone):
-    assert answered(refresh, verdict=verdict, segments=[])["failures"].tone == tone
-
-
-def test_segments_past_the_first_few_are_counted(refresh):
-    segments = [
-        {"rule": f"band = {band}", "n": 1200} | coverage(0.6, 0.7, 0.8) for band in range(5)
-    ]
-    said = answered(refresh, verdict="under-covered", segments=segments)["failures"]
-    assert said.lead == "5 segments are under-covered."
-    assert said.details[0] == "band = 0 (1,200 test policies, 70.0% covered [60.0, 80.0])."
-    assert said.details[3:] == ("And 2 more, listed below.",)
+    none = {"coverage_segments": refresh["coverage_segments"].head(0)}
+    assert answered(refresh, none, verdict=verdict, segments=[])["failures"].tone == tone
 
 
 def test_ties_and_small_books_temper_the_choice(refresh):
@@ -84,26 +80,9 @@ def test_ties_and_small_books_temper_the_choice(refresh):
         for last in (1, 2)
     )
     assert "clearly ahead of every other" in clear
-    assert f"not clearly ahead of {ranking['predictor_name'][1]}." in tied
+    assert "not clearly ahead of 1 of them." in tied
     small = answered(refresh, rows=refresh["headline"]["rows"] | {"calibration": 300})
     assert "unreliable" in small["method"].text
-
-
-def test_only_a_confirmed_gain_recommends_the_challenger(refresh):
-    def said(winner, low):
-        segments = refresh["winner_segments"].reindex([0])
-        winners = {"routed_share": 0.2, "routing_gain": 1, "routing_gain_low": low}
-        return answered(
-            refresh,
-            {"winner_segments": segments.assign(rule="age < 30", expected_winner=winner)},
-            winners=refresh["headline"]["winners"] | winners,
-        )
-
-    assert said("proposed", 0.5)["challenger"].details == ("proposed where age < 30.",)
-    assert "Consider the challenger" in str(said("proposed", 0.5)["next"])
-    for unclear in (-0.1, None):
-        assert "Keep the champion" in str(said("proposed", unclear)["next"])
-    assert said("current", 0)["challenger"].lead == "Nowhere that can be confirmed."
 
 
 def test_a_first_refresh_and_a_later_one(bare, awkward):
@@ -115,3 +94,38 @@ def test_a_first_refresh_and_a_later_one(bare, awkward):
 
 def test_answers_stay_text_in_a_notebook(awkward):
     assert "<u>" not in "".join(answer._repr_html_() for answer in answers(awkward).values())
+
+
+def test_a_segment_gives_its_count_and_its_side_and_the_rest_are_counted(refresh):
+    segment = {"method": refresh["headline"]["method"], "n": 141, "n_confirming": 66}
+    segment |= coverage(0.65, 51 / 66, 0.87) | {"miss_below": 12 / 66, "miss_above": 3 / 66}
+    segments = pd.DataFrame([segment | {"rule": f"band = {band}"} for band in range(5)])
+    said = answered(refresh, {"coverage_segments": segments}, verdict="under-covered")["failures"]
+    assert said.lead == "5 segments are under-covered."
+    assert said.details[0] == (
+        "band = 0: 77.3% covered [65, 87], or 51 of 66 rows checked, missed mostly below."
+    )
+    assert said.details[-1].endswith("And 3 more below.")
+
+
+def test_a_verdict_stands_beside_the_figure_behind_it(refresh):
+    own = {"method": "theirs", "coverage": 0.907, "verdict": "under-covered", "segments": []}
+    said = answered(refresh, own_intervals=[own | {"suspect_coverage": 0.71}])["failures"]
+    assert "90.7% overall, but 71.0% among the rows most in doubt" in str(said)
+
+
+def test_the_advice_and_the_money_come_first(refresh):
+    advice, mispricing, *_ = answers(refresh).values()
+    assert advice.lead == "Route between the models."
+    assert re.fullmatch(
+        r"Even at the right total, current is \d+k short in confirmed segments.", mispricing.lead
+    )
+    assert refresh.sentences[1].startswith(advice.lead)
+    assert advice.lead in refresh._repr_html_()
+
+
+def test_a_refresh_of_format_1_is_answered_and_drawn():
+    run = covermap.load_run(Path(__file__).parents[1] / "stored_runs/format_1/data")
+    assert "no price review" in answers(run)["mispricing"].lead
+    assert f"{run['headline']['coverage']:.1%}" in run._repr_html_()
+    assert figures.double_lift(run).axes

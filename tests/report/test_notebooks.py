@@ -51,7 +51,7 @@ def test_notebooks_show_the_latest_refresh(through, awkward_folder, tmp_path, mo
 
     assert shown["who_is_under_covered"].count("image/svg+xml") == 4
     assert f"{run['headline']['coverage']:.1%}" in shown["who_is_under_covered"]
-    assert shown["who_wins_where"].count("image/svg+xml") == 6
+    assert shown["who_wins_where"].count("image/svg+xml") == 7
     assert "no advice on price" in shown["who_wins_where"]
     assert shown["two_refreshes_compared"].count("image/svg+xml") == 2
     assert run.manifest["previous"] in shown["two_refreshes_compared"]

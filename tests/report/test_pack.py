@@ -13,7 +13,7 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.attributes, self.pieces = set(), [], []
-        self.feed(re.sub(r"<style.*?</style>", "", html, flags=re.DOTALL))
+        self.feed(re.sub(r"<style.*?</style>|<script.*?</script>", "", html, flags=re.DOTALL))
         self.text = re.sub(r"\s+", " ", "".join(self.pieces))
         self.rows = [row.split("⟩")[0] for row in self.text.split("⟨")[1:]]
 
@@ -45,7 +45,9 @@ def test_the_pack_needs_nothing_else(any_run):
     page = Page(html)
     links = {value for name, value in page.attributes if name in ("src", "href", "xlink:href")}
     ids = {value for name, value in page.attributes if name == "id"}
-    assert links <= {f"#{name}" for name in ids}
+    (workbook,) = links - {f"#{name}" for name in ids} - {"validation_tables.xlsx"}
+    beside = any_run.path("validation_pack").parent
+    assert (beside / workbook).resolve() == any_run.path("validation_tables").resolve()
     assert not re.search(r"https?:|@import|url\((?!#)", html)
     assert not page.tags & {"script", "link", "img", "iframe"}
 
@@ -57,7 +59,7 @@ def test_no_raw_missing_value_is_printed(any_run):
 def test_the_tables_print_the_stored_numbers(refresh):
     page, headline = Page(refresh["validation_pack"]), refresh["headline"]
     stored = refresh["interval_summary"].query("method == 'raw' and level == 0.9").iloc[0]
-    _, covered, _, by_exposure, _, above, width, score = page.row("raw")
+    _, covered, _, by_exposure, _, above, _, width, score = page.row("raw")
     assert f"{stored['coverage']:.1%} [{100 * stored['coverage_low']:.1f}," in covered
     assert by_exposure == f"{stored['coverage_by_exposure']:.1%}"
     assert above == f"{stored['miss_above']:.1%}"
@@ -76,7 +78,13 @@ def test_every_piece_of_evidence_is_there(refresh):
     text = Page(refresh["validation_pack"]).text
     for piece in (
         *("Actual over expected", "Gini", "At further levels", "By prediction", "eta_hat"),
-        *("Gap to the best", "Double lift", "Who wins, by two features", "PCA", "across seeds"),
+        *(
+            "Gap to the best",
+            "Double lift",
+            "Who wins, by two features",
+            "PCA",
+            "Mispriced by current",
+        ),
         *("False winners against α", "Drift", "The limits of each claim", "no advice on price"),
         *(refresh.run_id, refresh["book_fingerprint"]),
         *(segment["rule"] for segment in refresh["headline"]["baseline"]["segments"]),
@@ -86,7 +94,8 @@ def test_every_piece_of_evidence_is_there(refresh):
 
 def test_names_stay_text(awkward, awkward_names):
     page = Page(awkward["validation_pack"])
-    assert not page.tags & {"script", "u", "r", "t"}
+    assert not page.tags & {"u", "r", "t"}
+    assert awkward["validation_pack"].count("<script") == 3  # two of data, and our own
     assert all(name in page.text for name in awkward_names[:3])
     assert "_now $1 & $2" in page.text
 
@@ -106,7 +115,7 @@ def test_own_intervals_exclusions_and_unsupported_levels_are_shown(awkward):
 def test_one_model_and_upper_bounds_alone(bare):
     text = Page(bare["validation_pack"]).text
     assert "90% upper bounds for profit" in text
-    assert "There is no challenger." in text
+    assert "There is no challenger" in text
     assert "certificate" not in text
 
 
@@ -119,22 +128,15 @@ def test_only_a_simulated_book_is_called_so(demo, refresh):
     assert "simulated" not in refresh["validation_pack"].lower()
 
 
-def test_a_very_wide_book_has_a_pack_of_the_same_size(refresh):
-    def widened(table, column):
-        copies = [
-            table.assign(**{column: table[column] + f" {i} " + "x" * 200}) for i in range(100)
-        ]
-        return pd.concat([table, *copies], ignore_index=True)
-
+def test_a_pack_with_very_many_levels_stays_a_size_to_email(refresh):
     entries = {name: refresh[name] for name in refresh if "fitted" not in refresh.path(name).name}
-    named = {"coverage_tables": "variable", "data_quality": "column"}
-    named |= {"winner_by_feature": "feature", "eta_drivers": "feature"}
-    tables = entries["coverage_tables"]
-    entries["coverage_tables"] = tables[tables["table"] == "feature"]
-    entries |= {name: widened(entries[name], column) for name, column in named.items()}
-    others = tables[tables["table"] != "feature"]
-    entries["coverage_tables"] = pd.concat([others, entries["coverage_tables"]], ignore_index=True)
-
-    wide = validation_pack(entries, refresh.manifest)
-    assert len(wide) < len(refresh["validation_pack"]) + 100_000 < 1_000_000
-    assert "The workbook has 485 more rows." in wide
+    for name in ("coverage_tables", "price_tables"):
+        table = entries[name]
+        regions = table[table["variable"] == "region"]
+        many = regions.loc[regions.index.repeat(6_000)]
+        many["order"] = many["order"] * 6_000 + many.groupby(level=0).cumcount()
+        many = many.assign(variable="postcode", level=many["order"].astype(str))
+        entries[name] = pd.concat([table, many], ignore_index=True)
+    pack = validation_pack(entries, refresh.manifest)
+    assert len(pack) < 5_000_000
+    assert re.search(r'"left_out":[1-9]', pack)

@@ -1,7 +1,11 @@
 import io
+import shutil
+import subprocess
 
 import openpyxl
 import pandas as pd
+import pytest
+from python_calamine import CalamineWorkbook
 
 
 def opened(run):
@@ -31,3 +35,20 @@ def test_the_certificate_never_stands_without_its_caveat(refresh):
     certified = [top for top in sheets.values() if "realised_" in top or "false_winner" in top]
     assert len(certified) == 5
     assert all("no advice on price" in top for top in certified)
+
+
+def test_every_method_and_model_has_every_level(refresh):
+    sheets = pd.read_excel(io.BytesIO(refresh["validation_tables"]), None, engine="openpyxl")
+    for name in ("coverage_tables", "price_tables"):
+        assert len(sheets[name]) == (refresh[name]["n"] >= 5).sum()
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+def test_libreoffice_opens_every_sheet_and_runs_no_formula(awkward, awkward_names, tmp_path):
+    command = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
+    command += ["--convert-to", "ods", "--outdir", tmp_path, awkward.path("validation_tables")]
+    subprocess.run(command, capture_output=True, check=True, timeout=120)
+    saved = CalamineWorkbook.from_path(tmp_path / "validation_tables.ods")
+    assert saved.sheet_names == opened(awkward).sheetnames
+    prices = saved.get_sheet_by_name("price_tables", load_merged_cells=False).to_python()
+    assert any(awkward_names[2] in row for row in prices)

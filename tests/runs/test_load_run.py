@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from covermap import InputError, load_run
-from covermap.runs.manifest import claim_id
+from covermap.runs.claims import Claim
+from covermap.runs.manifest import runs_folder
 
 
 def test_a_run_opens_by_id_and_suggests_entries(workspace, refresh):
@@ -33,10 +34,12 @@ def test_a_later_format_is_refused(workspace):
 
 
 def test_runs_that_start_in_one_millisecond_get_distinct_ids(tmp_path):
+    future = "2999-01-01T00.00.59.990Z"  # as if the clock had since been set back
+    (runs_folder(tmp_path) / future).mkdir(parents=True)
     with ThreadPoolExecutor(8) as pool:
-        ids = list(pool.map(lambda _: claim_id(tmp_path, "2026-01-01T00.00.59.990Z"), range(40)))
+        ids = [claim.run_id for claim in pool.map(Claim, [tmp_path] * 40)]
     assert len(set(ids)) == 40
-    assert claim_id(tmp_path, "2020-01-01T00.00.00.000Z") > max(ids), "a clock may be set back"
+    assert min(ids) > future
 
 
 def test_reading_a_table_needs_neither_kedro_nor_the_models(refresh):

@@ -2,6 +2,7 @@
 
 import signal
 import time
+from functools import partial
 
 import pytest
 
@@ -50,6 +51,16 @@ def test_a_killed_run_does_not_count(workspace, refresh):
     workspace.process(f"{with_other_book(workspace)},{ODD}", status=-signal.SIGKILL)
     assert saved_books(workspace) == 2
     assert_unharmed(workspace, refresh)
+    assert saved_books(workspace) == 1, "the next run removes what the killed one left"
+
+
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
+def test_a_stopped_run_leaves_no_copy_of_the_book(workspace, stop):
+    workspace.write("odd.py", METHOD.format(f"os.kill(os.getpid(), signal.{stop}); time.sleep(9)"))
+    status = 1 if stop == "SIGINT" else 128 + signal.SIGTERM
+    default = partial(signal.signal, signal.SIGINT, signal.default_int_handler)
+    workspace.process(f"{with_other_book(workspace)},{ODD}", status=status, preexec_fn=default)
+    assert saved_books(workspace) == 1
 
 
 def test_a_failed_step_is_named_and_its_run_removed(workspace, refresh):

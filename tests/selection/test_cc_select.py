@@ -66,10 +66,10 @@ def test_identical_methods_tie_and_a_clear_loser_does_not():
     assert ranking["gap_low"].iloc[-1] > 0
 
 
-def test_weighting_under_coverage_changes_the_choice():
+def test_weighting_under_coverage_changes_the_ranking():
     book, methods = LAWS["counts"](9000, 0), ["cqr", "lw_pearson"]
     plain, cautious = (choose(book, methods=methods, under_weight=w) for w in (1, 20))
-    assert (plain.best, cautious.best) == ("lw_pearson", "cqr")
+    assert [own.ranking["predictor_name"][0] for own in (plain, cautious)] == ["lw_pearson", "cqr"]
 
 
 def test_the_same_seed_gives_the_same_ranking():

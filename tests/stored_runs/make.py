@@ -19,6 +19,7 @@ from covermap.runs.manifest import FORMAT_VERSION
 FOLDER = Path(__file__).resolve().parent / f"format_{FORMAT_VERSION}"
 PARAMETERS = """\
 book: {target: cost, features: [age, area], exposure: exposure}
+split: {cross_fit: false}
 calibration: {levels: [0.95]}
 """
 

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from covermap.assessment.binomial import CONFIDENCE, likeness
-from covermap.core.arrays import Bools, Floats, Ints
+from covermap.stats.binomial import CONFIDENCE, Z_95
+from covermap.stats.clustered import variance_of_sum
+from covermap.utils.arrays import Bools, Floats, Ints
 
 # Each fold's model is fitted on the others' outcomes, which can double the variance of a sum.
 CROSS_FIT_INFLATION = 2.0
-LEAST_CHANCE = 1e-4
+MIN_CHANCE = 1e-4  # keeps the log loss finite
 
 
 def cvi_parts(eta: Floats, alpha: float, gamma: float) -> dict[str, Any]:
@@ -22,7 +23,9 @@ def cvi_parts(eta: Floats, alpha: float, gamma: float) -> dict[str, Any]:
     [0.08, 0.05, 0.025, 0.005, 0.25, 0.2]
     """
     target = 1 - alpha
-    gap, under, over = np.abs(eta - target), eta < (1 - gamma) * target, eta > (1 + gamma) * target
+    gap = np.abs(eta - target)
+    under = eta < (1 - gamma) * target
+    over = eta > (1 + gamma) * target
     cvi_u, cvi_o, cvi_band = (float(np.mean(gap * rows)) for rows in (under, over, ~(under | over)))
     pi_minus, pi_plus = float(under.mean()), float(over.mean())
     return {
@@ -37,17 +40,6 @@ def cvi_parts(eta: Floats, alpha: float, gamma: float) -> dict[str, Any]:
     }
 
 
-def standard_error(values: Floats, clusters: Ints | None) -> float:
-    """Of a mean of cross-fitted terms, each id counted once."""
-    errors = values - values.mean()
-    variance = errors @ errors
-    if clusters is not None:
-        sizes, totals = np.bincount(clusters), np.bincount(clusters, errors)
-        design_effect = 1 + likeness(errors, clusters) * (sizes @ sizes / len(errors) - 1)
-        variance = max(totals @ totals, variance * design_effect)
-    return float(np.sqrt(CROSS_FIT_INFLATION * variance) / len(values))
-
-
 def l1_gain(eta: Floats, covered: Bools, target: float) -> Floats:
     return np.sign(eta - target) * (covered - target)
 
@@ -55,7 +47,7 @@ def l1_gain(eta: Floats, covered: Bools, target: float) -> Floats:
 def ert_table(eta: Floats, covered: Bools, alpha: float, clusters: Ints | None) -> pd.DataFrame:
     """The loss of predicting t minus that of predicting η̂, on all rows and on either side of t."""
     target = 1 - alpha
-    given = np.where(covered, eta, 1 - eta).clip(LEAST_CHANCE)
+    given = np.where(covered, eta, 1 - eta).clip(MIN_CHANCE)
     gains = {
         "l1": l1_gain(eta, covered, target),
         "brier": (covered - target) ** 2 - (covered - eta) ** 2,
@@ -65,6 +57,40 @@ def ert_table(eta: Floats, covered: Bools, alpha: float, clusters: Ints | None) 
     z, rows = ndtri((1 + CONFIDENCE) / 2), []
     for loss, gain in gains.items():
         for side, inside in sides.items():
-            ert, margin = np.mean(gain * inside), z * standard_error(gain * inside, clusters)
+            ert = np.mean(gain * inside)
+            margin = z * standard_error(gain * inside, clusters)
             rows.append((loss, side, ert, ert - margin, ert + margin))
     return pd.DataFrame(rows, columns=["loss", "side", "ert", "ert_low", "ert_high"])
+
+
+def standard_error(values: Floats, clusters: Ints | None) -> float:
+    """Of a mean of cross-fitted terms, each id counted once."""
+    return float(np.sqrt(CROSS_FIT_INFLATION * variance_of_sum(values, clusters)) / len(values))
+
+
+def cvi_bounds(
+    eta: Floats, noise: Floats, covered: Bools, alpha: float, clusters: Ints | None
+) -> dict[str, Any]:
+    """Bounds on the true CVI, and an estimate that the noise of η̂ does not inflate.
+
+    With d = η̂ − t:
+    - `cvi_fair` is κ mean |d|, where κ is the slope of Z − t on d, less one standard error in
+      quadrature. It is the part of d that the outcomes bear out, so 0 for perfect intervals.
+    - `cvi_low` is the ERT's lower bound. E[ERT] ≤ CVI whatever η̂ is, so it needs no model.
+    - `cvi_high` is the larger of mean |d| and the ERT's upper bound, plus the mean noise of η̂.
+      No upper bound can be free of a model, and this one misses what no part of η̂ can see.
+    """
+    target, gap = 1 - alpha, eta - (1 - alpha)
+    cvi = float(np.abs(gap).mean())
+    gains = l1_gain(eta, covered, target)
+    products = gap * (covered - target)
+    margin = Z_95 * standard_error(gains, clusters)
+    agreement = max(float(products.mean()), 0) ** 2 - standard_error(products, clusters) ** 2
+    slope = np.sqrt(max(agreement, 0)) / (np.mean(gap**2) or 1)
+    high = max(cvi, gains.mean() + margin) + np.sqrt(2 / np.pi) * noise.mean()
+    low = float(np.clip(gains.mean() - margin, 0, None))
+    return {
+        "cvi_fair": float(np.clip(slope * cvi, low, high)),
+        "cvi_low": low,
+        "cvi_high": float(high),
+    }

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covermap.core.arrays import Bools, Floats, Ints
-from covermap.core.boosting import Trees, boost
-from covermap.core.features import Features
-from covermap.core.folds import split
-from covermap.core.parallel import parallel_map
-from covermap.core.state import storable
+from covermap.assessment.crossfit import CoverageEstimate
+from covermap.features.encoding import Features
+from covermap.learners.boosting import Trees, boost
+from covermap.utils.arrays import Bools, Floats, Ints
+from covermap.utils.folds import sample, split
+from covermap.utils.parallel import parallel_map
+from covermap.utils.state import storable
 
-FOLDS = 5
+FOLDS = 5  # as in the paper
 
 
 @storable("boosted-isotonic")
@@ -28,13 +29,12 @@ class BoostedIsotonic:
         return np.asarray(np.interp(self.trees.predict(X), self.scores, self.chances))
 
 
-def boosted_isotonic(
-    X: Features, covered: Bools, clusters: Ints, seed: int
-) -> tuple[Floats, list[BoostedIsotonic]]:
+def boosted_isotonic(X: Features, covered: Bools, clusters: Ints, seed: int) -> CoverageEstimate:
     """Out-of-fold eta_hat, and each fold's model. The isotonic fit has rows of its own."""
     from sklearn.isotonic import IsotonicRegression  # slow to import
 
-    fold, hits = split(clusters, [1] * FOLDS, seed), covered.astype(float)
+    fold = split(clusters, [1] * FOLDS, seed)
+    hits = covered.astype(float)
 
     def fit(k: int) -> BoostedIsotonic:
         others = np.flatnonzero(fold != k)
@@ -46,7 +46,11 @@ def boosted_isotonic(
         curve = IsotonicRegression().fit(trees.predict(X.take(mend)), hits[mend])
         return BoostedIsotonic(trees, curve.X_thresholds_, curve.y_thresholds_)
 
-    eta, models = np.empty(len(X)), parallel_map(fit, range(FOLDS))
+    eta = np.empty(len(X))
+    models = parallel_map(fit, range(FOLDS))
     for k, model in enumerate(models):
         eta[fold == k] = model.coverage(X.take(fold == k))
-    return eta, models
+    # The jackknife, on a sample, since each model must score the same rows.
+    some = X.take(sample(np.arange(len(X)), 2_000, seed))
+    noise = np.sqrt((FOLDS - 1) * np.var([model.coverage(some) for model in models], axis=0))
+    return CoverageEstimate(eta, noise, models)

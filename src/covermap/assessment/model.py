@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from covermap.assessment.crossfit import CorrectedLaw
+from covermap.assessment.corrected_law import CorrectedLaw
+from covermap.assessment.crossfit import StackedCoverage
 from covermap.assessment.isotonic import BoostedIsotonic
 from covermap.assessment.outcomes import as_bounds
-from covermap.core.arrays import Floats, as_floats
-from covermap.core.errors import InputError
-from covermap.core.features import Encoder, as_features
-from covermap.core.law import POINT
-from covermap.core.rules import Rule
-from covermap.core.state import storable
-from covermap.core.target import target_kind
+from covermap.distribution.law import POINT
+from covermap.features.encoding import Encoder, as_features
+from covermap.features.rules import Rule
+from covermap.stats.target import TargetKind
+from covermap.utils.arrays import Floats, as_floats
+from covermap.utils.errors import InputError
+from covermap.utils.state import storable
 
 
 @storable("stand-in")
@@ -29,8 +30,8 @@ class StandIn:
     typical: float
 
     @classmethod
-    def learn(cls, y: Floats, lower: Floats, upper: Floats) -> "StandIn":
-        nonnegative = target_kind(y) != "real"
+    def learn(cls, kind: TargetKind, lower: Floats, upper: Floats) -> "StandIn":
+        nonnegative = kind != "real"
         middles = cls(nonnegative, np.nan).point(lower, upper)
         known = middles[~np.isnan(middles)]
         return cls(nonnegative, float(np.median(known)) if len(known) else 1.0)
@@ -54,14 +55,14 @@ class CoverageModel:
     """It speaks only of intervals made by the method that was assessed."""
 
     encoder: Encoder
-    folds: Sequence[CorrectedLaw | BoostedIsotonic]
+    folds: Sequence[StackedCoverage | CorrectedLaw | BoostedIsotonic]
     rules: list[Rule]
     stand_in: StandIn | None
 
     def predict(
         self, X: Any, lower: ArrayLike, upper: ArrayLike, point: ArrayLike | None = None
     ) -> pd.DataFrame:
-        """`eta_hat`, averaged over the folds; `under_covered`; and the first `segment` to fit."""
+        """`eta_hat`; `under_covered`; and the first `segment` to fit."""
         features = as_features(X, self.encoder)
         index = features.index
         low, high = as_bounds(lower, upper, index)

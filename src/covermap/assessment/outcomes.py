@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from covermap.core.arrays import Bools, Floats, Ints, as_floats, refuse_rows
-from covermap.core.errors import InputError
-from covermap.core.folds import as_clusters, repeated
+from covermap.utils.arrays import Bools, Floats, Ints, as_floats, as_positive, refuse_rows
+from covermap.utils.errors import InputError
+from covermap.utils.folds import as_clusters, repeated
 
 
 def as_bounds(lower: ArrayLike, upper: ArrayLike, index: pd.Index) -> tuple[Floats, Floats]:
@@ -30,7 +30,7 @@ class Observed:
     rows: Ints
     y: Floats
     clusters: Ints
-    exposure: Floats
+    exposure: Floats | None
 
     @classmethod
     def of(
@@ -40,14 +40,12 @@ class Observed:
         rows = np.flatnonzero(~np.isnan(outcomes))
         if not len(rows):
             raise InputError("No row has an outcome, so there is nothing to assess.")
-        weights = (
-            np.ones(len(index)) if exposure is None else as_floats("exposure", exposure, index)
-        )
-        refuse_rows(weights <= 0, "exposure is not above zero", "Leave those rows out.")
-        return cls(rows, outcomes[rows], as_clusters(groups, index)[rows], weights[rows])
+        weights = None if exposure is None else as_positive("exposure", exposure, index)[rows]
+        return cls(rows, outcomes[rows], as_clusters(groups, index)[rows], weights)
 
     def take(self, mask: Bools) -> "Observed":
-        return Observed(self.rows[mask], self.y[mask], self.clusters[mask], self.exposure[mask])
+        exposure = None if self.exposure is None else self.exposure[mask]
+        return Observed(self.rows[mask], self.y[mask], self.clusters[mask], exposure)
 
     @cached_property
     def repeats(self) -> Ints | None:
@@ -82,6 +80,16 @@ class Outcomes:
     @cached_property
     def width(self) -> Floats:
         return self.upper - self.lower
+
+    @cached_property
+    def overshoot(self) -> Floats:
+        """How far y lies beyond the nearer bound, in widths: above zero for a miss."""
+        y, width = self.observed.y, self.width
+        # A lower bound of zero, on an amount, cannot be nearly missed.
+        below = np.where((self.lower != 0) | self.below, self.lower - y, -np.inf)
+        distance = np.maximum(below, y - self.upper)
+        scaled = distance / np.where((width > 0) & (width < np.inf), width, 1)
+        return np.where((width == 0) & self.covered, -np.inf, scaled)
 
     def interval_score(self, alpha: float) -> float:
         """Winkler's score: the width, plus 2/α times the distance to a missed outcome."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,15 @@ from covermap.assessment.evidence import Verdict
 from covermap.assessment.indices import ert_table
 from covermap.assessment.model import CoverageModel
 from covermap.assessment.outcomes import Outcomes
+from covermap.assessment.rows import AssessedRows
 from covermap.assessment.tables import grouped_coverage, summarise, tabulate
-from covermap.core.arrays import Bools, Floats
-from covermap.core.bands import quantile_bands
-from covermap.core.boosting import boost
-from covermap.core.display import as_html, as_text
+from covermap.features.bands import quantile_bands
+from covermap.learners.boosting import boost
+from covermap.utils.arrays import Bools, Floats
+from covermap.utils.display import as_html, as_text
+from covermap.wording.coverage import assessment_sentences
 
-if TYPE_CHECKING:
-    from covermap.assessment.assessor import Assessor
-
-MOST_DRIVER_ROWS = 8_000
+MAX_DRIVER_ROWS = 8_000  # enough to rank the features
 SHOWN = ["rule", "n", "coverage", "coverage_low", "coverage_high", "miss_below", "miss_above"]
 
 
@@ -29,6 +28,8 @@ class CoverageAssessment:
     """With t = 1 − α, and `eta_hat` each row's out-of-fold chance of being covered:
 
     - `cvi` is mean |eta_hat − t|, and equals `cvi_u + cvi_o + cvi_band`.
+    - `cvi_fair` is the part of it that the outcomes bear out. `cvi_low` and `cvi_high` bound the
+      true CVI, at about 95%.
     - `pi_minus` is the share of rows below (1 − γ)t, `cmu` their mean shortfall from t, and `cvi_u`
       the product. `pi_plus`, `cmo` and `cvi_o` are the same above (1 + γ)t.
     - `cvi_floor` is the part of any method's CVI that the chance of no claim forces.
@@ -38,6 +39,9 @@ class CoverageAssessment:
     - `detectable_shortfall` is what these rows could show on a tenth of the book, with 80% power.
     - `segments` lists the confirmed under-covered segments, and `flagged` marks their rows.
 
+    - `verdict` concludes from `p_under`; `marginal_coverage` is over the `n` rows with outcomes.
+    - `model` gives `eta_hat` for new policies, and `notes` says what these rows cannot show.
+
     Rows with no outcome have an `eta_hat` and a flag, and count in nothing else.
     """
 
@@ -46,6 +50,9 @@ class CoverageAssessment:
     n: int
     marginal_coverage: float
     cvi: float
+    cvi_fair: float
+    cvi_low: float
+    cvi_high: float
     cvi_u: float
     cvi_o: float
     cvi_band: float
@@ -65,7 +72,7 @@ class CoverageAssessment:
     segments: pd.DataFrame
     notes: list[str]
     model: CoverageModel
-    _assessor: "Assessor" = field(kw_only=True)
+    _rows: AssessedRows = field(kw_only=True)
     _outcomes: Outcomes = field(kw_only=True)
 
     @cached_property
@@ -80,7 +87,7 @@ class CoverageAssessment:
     @cached_property
     def worst_slab_coverage(self) -> float:
         """Coverage in the worst slab of a tenth of the rows, on rows that did not pick it."""
-        return self._assessor.slabs.worst_coverage(self._outcomes.covered)
+        return self._rows.slabs.worst_coverage(self._outcomes.covered)
 
     @property
     def interval_score(self) -> float:
@@ -90,8 +97,7 @@ class CoverageAssessment:
     @cached_property
     def tables(self) -> pd.DataFrame:
         """Observed coverage by group; see `coverage_tables`."""
-        assessor = self._assessor
-        return tabulate(assessor.known, self._outcomes, assessor.known_point, assessor.by)
+        return tabulate(self._rows.X, self._outcomes, self._rows.point, self._rows.by)
 
     @cached_property
     def reliability(self) -> pd.DataFrame:
@@ -113,10 +119,11 @@ class CoverageAssessment:
 
         `spread` is the standard deviation of `eta_hat` that this share stands for.
         """
-        X, gains = self._assessor.known, np.zeros(len(self._assessor.known.encoder.names))
+        X = self._rows.X
+        gains = np.zeros(len(self._rows.X.encoder.names))
         if len(gains) and self._eta.std() > 0:
             options: dict[str, Any] = {"rounds": 25, "learning_rate": 0.3, "objective": "l2"}
-            trees = boost(X, self._eta, most_rows=MOST_DRIVER_ROWS, **options)
+            trees = boost(X, self._eta, max_rows=MAX_DRIVER_ROWS, **options)
             gains = trees.booster.feature_importance("gain")
         share = gains / (gains.sum() or 1)
         table = {"feature": X.encoder.names, "share": share, "spread": share**0.5 * self._eta.std()}
@@ -125,7 +132,8 @@ class CoverageAssessment:
     def summary(self) -> dict[str, Any]:
         """Every single figure: one row of `cvi_summary`."""
         values = {f.name: getattr(self, f.name) for f in fields(self)}
-        whole, l1 = summarise(self._outcomes, self.alpha), self.ert_table.iloc[0]
+        whole = summarise(self._outcomes, self.alpha)
+        l1 = self.ert_table.iloc[0]
         del whole["n"], whole["coverage"], whole["exposure"]
         return {
             **{k: v for k, v in values.items() if isinstance(v, int | float | str)},
@@ -135,14 +143,7 @@ class CoverageAssessment:
         }
 
     def _remarks(self) -> list[str]:
-        return [
-            f"Verdict: {self.verdict} (p_under = {self.p_under:.2g}).",
-            f"Coverage {self.marginal_coverage:.1%} on {self.n:,} rows, against "
-            f"{100 * (1 - self.alpha):.6g}%. CVI {self.cvi:.4f}, ERT {self.ert:.4f}.",
-            f"A shortfall of {100 * self.detectable_shortfall:.1f} points on a tenth of the book "
-            f"could have been detected.",
-            *self.notes,
-        ]
+        return [*assessment_sentences(vars(self)), *self.notes]
 
     def __repr__(self) -> str:
         return as_text(self._remarks(), self.segments[SHOWN])

@@ -5,19 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from covermap.assessment.binomial import proportions
-from covermap.assessment.evidence import MATERIAL, SIGNIFICANCE
 from covermap.assessment.outcomes import Outcomes
-from covermap.core.arrays import Bools, Ints
-from covermap.core.display import typed
-from covermap.core.features import Features
-from covermap.core.folds import sample
-from covermap.core.law import POINT
-from covermap.core.rules import Rule
-from covermap.core.segment_search import find_rules
+from covermap.assessment.thresholds import MATERIAL, SIGNIFICANCE
+from covermap.distribution.law import POINT
+from covermap.features.encoding import Features
+from covermap.features.rule_search import find_rules
+from covermap.features.rules import Rule
+from covermap.stats.binomial import proportions
+from covermap.utils.arrays import Bools, Ints
+from covermap.utils.display import typed
+from covermap.utils.folds import sample
+from covermap.wording.coverage import segment_sentence
 
-MOST_SEARCH_ROWS = 60_000
-MOST_RULES, MOST_RULES_BY_PREDICTION = 4, 1
+MAX_SEARCH_ROWS = 60_000  # enough to see 2 points on a twentieth of the book
+# Each halves the next one's level, so more would never be confirmed.
+MAX_RULES, MAX_RULES_BY_PREDICTION = 4, 1
 COLUMNS = {
     "rule": str,
     "n": int,
@@ -35,7 +37,9 @@ COLUMNS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Segment:
+class CoverageSegment:
+    """A confirmed rule, the rows inside it, and its p-value after the search's share."""
+
     rule: Rule
     inside: Bools
     p_adjusted: float
@@ -43,14 +47,14 @@ class Segment:
 
 def find_segments(
     X: Features, outcomes: Outcomes, confirming: Bools, alpha: float, seed: int
-) -> list[Segment]:
+) -> list[CoverageSegment]:
     """The segments whose shortfall is material and significant on the confirming rows.
 
     Each is tested on the rows that no earlier rule holds, so none lives off another's misses. The
     first rule has half of the significance level, the next a quarter, and so on.
     """
     covered, clusters = outcomes.covered, outcomes.observed.repeats
-    searched = sample(np.flatnonzero(~confirming), MOST_SEARCH_ROWS, seed)
+    searched = sample(np.flatnonzero(~confirming), MAX_SEARCH_ROWS, seed)
     rules = _search(X.take(searched), covered[searched], _among(clusters, searched), alpha)
     budgets = 0.5 ** np.arange(len(rules))
     target, left, segments = 1 - alpha, confirming, []
@@ -62,7 +66,7 @@ def find_segments(
         if p_adjusted < SIGNIFICANCE:
             highest = max(found.share[0], covered[inside & confirming].mean())
             if highest <= target - MATERIAL * alpha:
-                segments.append(Segment(rule, inside, p_adjusted))
+                segments.append(CoverageSegment(rule, inside, p_adjusted))
     return segments
 
 
@@ -75,7 +79,7 @@ def _search(X: Features, covered: Bools, clusters: Ints | None, alpha: float) ->
     is_point = np.array(X.encoder.names) == POINT
     rules: list[Rule] = []
     left = np.ones(len(X), bool)
-    for columns, most in ((~is_point, MOST_RULES), (is_point, MOST_RULES_BY_PREDICTION)):
+    for columns, most in ((~is_point, MAX_RULES), (is_point, MAX_RULES_BY_PREDICTION)):
         part = X.only(columns).take(left)
         for rule in find_rules(part, gain[left], variance[left], most=most):
             # "Everyone else" has no name; the whole book is a segment only if it comes first.
@@ -89,20 +93,32 @@ def _among(clusters: Ints | None, rows: Ints | Bools) -> Ints | None:
     return None if clusters is None else clusters[rows]
 
 
-def segment_table(segments: list[Segment], outcomes: Outcomes, confirming: Bools) -> pd.DataFrame:
+def segment_table(
+    segments: list[CoverageSegment], outcomes: Outcomes, confirming: Bools
+) -> pd.DataFrame:
     """Sizes count all rows. Coverage and misses come from the confirming rows, so are unbiased."""
     observed, table = outcomes.observed, []
     for segment in segments:
         inside, rows = segment.inside, segment.inside & confirming
         found = proportions(outcomes.covered[rows], _among(observed.repeats, rows))
         coverage, low, high = (float(v[0]) for v in (found.share, *found.bounds()))
-        exposure = observed.exposure[inside].sum() / observed.exposure.sum()
-        description = (
-            f"{segment.rule}: {coverage:.0%} covered [{100 * low:.0f}, {100 * high:.0f}], "
-            f"{inside.sum():,} policies, {exposure:.{0 if exposure > 0.02 else 1}%} of exposure"
-        )
-        sizes = inside.sum(), inside.mean(), exposure
-        misses = outcomes.below[rows].mean(), outcomes.above[rows].mean()
-        test = rows.sum(), segment.p_adjusted
-        table.append((str(segment.rule), *sizes, coverage, low, high, *misses, *test, description))
+        exposure, share, of = np.nan, inside.mean(), "the rows"
+        if observed.exposure is not None:
+            exposure = observed.exposure[inside].sum() / observed.exposure.sum()
+            share, of = exposure, "exposure"
+        record = {
+            "rule": str(segment.rule),
+            "n": inside.sum(),
+            "share": inside.mean(),
+            "exposure_share": exposure,
+            "coverage": coverage,
+            "coverage_low": low,
+            "coverage_high": high,
+            "miss_below": outcomes.below[rows].mean(),
+            "miss_above": outcomes.above[rows].mean(),
+            "n_confirming": rows.sum(),
+            "p_adjusted": segment.p_adjusted,
+        }
+        size = f"{inside.sum():,} policies, {share:.{0 if share > 0.02 else 1}%} of {of}"
+        table.append(record | {"description": f"{segment_sentence(record)}; {size}"})
     return typed(table, COLUMNS)

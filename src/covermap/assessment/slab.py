@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from covermap.core.arrays import Bools, Floats, Ints
-from covermap.core.features import Category, Features
-from covermap.core.folds import sample
-from covermap.core.shapes import shapes_of
+from covermap.features.encoding import Category, Features
+from covermap.learners.shapes import shapes_of
+from covermap.utils.arrays import Bools, Floats, Ints
+from covermap.utils.folds import sample
 
-DIRECTIONS = 200
-SLICES, LEAST_SLICES = 20, 2  # so that a slab holds at least a tenth of the rows
-MOST_SEARCH_ROWS = 5_000
+DIRECTIONS = 200  # random ones, besides the axes
+SLICES, MIN_SLICES = 20, 2  # so that a slab holds at least a tenth of the rows
+MAX_SEARCH_ROWS = 5_000  # each is projected on every direction
 
 
 class Slabs:
@@ -25,7 +25,7 @@ class Slabs:
         width = len(self.tables)
         self.directions = np.r_[np.eye(width), rng.normal(size=(DIRECTIONS, width))]
         self.X, self.confirming = X, np.flatnonzero(confirming)
-        self.searched = sample(np.flatnonzero(~confirming), MOST_SEARCH_ROWS, seed)
+        self.searched = sample(np.flatnonzero(~confirming), MAX_SEARCH_ROWS, seed)
         places = self.directions @ self._coordinates(self.searched)
         ranks = np.arange(1, SLICES) * len(self.searched) // SLICES
         self.edges = np.sort(places)[:, ranks]
@@ -47,10 +47,14 @@ class Slabs:
     def worst_coverage(self, covered: Bools) -> float:
         """The slab with most misses on the searched rows, measured on the confirming rows."""
         misses = self._spans(self.cells[:, ~covered[self.searched]])
-        large = self.sizes >= max(len(self.searched) * LEAST_SLICES // SLICES, 1)
+        large = self.sizes >= max(len(self.searched) * MIN_SLICES // SLICES, 1)
         rates = np.where(large, misses / np.maximum(self.sizes, 1), -1)
         direction, first, end = np.unravel_index(rates.argmax(), rates.shape)
-        places = self.directions[direction] @ self._coordinates(self.confirming)
+        places = np.zeros(len(self.confirming))  # feature by feature, which needs little memory
+        for weight, table, bins in zip(
+            self.directions[direction], self.tables, self.X.bins.T, strict=True
+        ):
+            places += (weight * table).take(bins[self.confirming])
         slices = np.searchsorted(self.edges[direction], places)
         inside = covered[self.confirming[(slices >= first) & (slices < end)]]
         return float(inside.mean()) if len(inside) else np.nan

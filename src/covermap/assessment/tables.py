@@ -7,24 +7,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from covermap.assessment.binomial import proportions
 from covermap.assessment.outcomes import Observed, Outcomes, as_bounds
-from covermap.core.arrays import Floats, Ints, as_column, as_floats, check_fraction
-from covermap.core.bands import Bands, bands_of, quantile_bands
-from covermap.core.features import Features, as_features, index_of
-
-MOST_LEVELS_LISTED = 30
-MOST_GROUPS_LISTED = 1000
+from covermap.features.bands import (
+    Bands,
+    as_groups,
+    every_grouping,
+    quantile_bands,
+)
+from covermap.features.encoding import Features, as_features, index_of
+from covermap.stats.binomial import proportions
+from covermap.utils.arrays import Floats, Ints, as_floats, check_fraction
 
 
 def grouped_coverage(outcomes: Outcomes, group: Ints, groups: int) -> dict[str, np.ndarray]:
     """Counts, coverage with its 95% bounds, and misses, for groups numbered from 0."""
     observed = outcomes.observed
     found = proportions(outcomes.covered, observed.repeats, group=group, groups=groups)
-    n, exposure = (
-        np.bincount(group, minlength=groups),
-        np.bincount(group, observed.exposure, groups),
-    )
+    n = np.bincount(group, minlength=groups)
+    weight = np.full(len(group), np.nan) if observed.exposure is None else observed.exposure
+    exposure = np.bincount(group, weight, groups)
 
     def mean(values: np.ndarray, over: np.ndarray = n) -> Floats:
         return np.bincount(group, values, groups) / np.where(over > 0, over, np.nan)
@@ -38,7 +39,7 @@ def grouped_coverage(outcomes: Outcomes, group: Ints, groups: int) -> dict[str, 
         "miss_below": mean(outcomes.below),
         "miss_above": mean(outcomes.above),
         "exposure": exposure,
-        "coverage_by_exposure": mean(observed.exposure * outcomes.covered, exposure),
+        "coverage_by_exposure": mean(weight * outcomes.covered, exposure),
         "mean_width": mean(outcomes.width),
     }
 
@@ -46,6 +47,7 @@ def grouped_coverage(outcomes: Outcomes, group: Ints, groups: int) -> dict[str, 
 def summarise(outcomes: Outcomes, alpha: float) -> dict[str, Any]:
     whole = grouped_coverage(outcomes, np.zeros(len(outcomes.lower), np.intp), 1)
     return {name: values[0].item() for name, values in whole.items()} | {
+        "no_width_share": float(np.mean(outcomes.width == 0)),
         "median_width": float(np.median(outcomes.width)),
         "interval_score": outcomes.interval_score(alpha),
     }
@@ -57,6 +59,7 @@ def interval_summary(
     upper: ArrayLike,
     *,
     alpha: float = 0.1,
+    point: ArrayLike | None = None,
     exposure: ArrayLike | None = None,
     groups: ArrayLike | None = None,
 ) -> dict[str, Any]:
@@ -64,7 +67,12 @@ def interval_summary(
     check_fraction("alpha", alpha)
     index = index_of(y)
     observed = Observed.of(y, index, groups, exposure)
-    return summarise(Outcomes.of(observed, *as_bounds(lower, upper, index)), alpha)
+    outcomes = Outcomes.of(observed, *as_bounds(lower, upper, index))
+    found = summarise(outcomes, alpha)
+    if point is not None:
+        below = outcomes.upper < as_floats("point", point, index)[observed.rows]
+        found["below_point_share"] = float(below.mean())
+    return found
 
 
 def coverage_tables(
@@ -94,10 +102,8 @@ def coverage_tables(
 
 
 def named_groups(by: pd.DataFrame | None, observed: Observed, index: pd.Index) -> Features | None:
-    if by is None or not (frame := pd.DataFrame(by)).shape[1]:
-        return None
-    as_column("by", frame.iloc[:, 0], index)
-    return as_features(frame).take(observed.rows)
+    groups = as_groups(by, index)
+    return None if groups is None else groups.take(observed.rows)
 
 
 def tabulate(
@@ -124,9 +130,4 @@ def _groupings(
     if np.mean(y == 0) > np.mean(y < 0):
         labels = ["recovery", "no claim", "claim"]
         yield "outcome", "outcome", Bands(np.sign(y).astype(np.intp) + 1, labels)
-    for table, source, most in (
-        ("feature", X, MOST_LEVELS_LISTED),
-        ("group", by, MOST_GROUPS_LISTED),
-    ):
-        for name in source.encoder.names if source else []:
-            yield table, name, bands_of(source, name, most_levels=most)  # type: ignore[arg-type]
+    yield from every_grouping(X, by)

@@ -1,23 +1,26 @@
 """From a book as it arrives to typed rows with parts and predictions."""
 
-from covermap.book.base_models import BaseModels, fit_base_models, refit_base_models
 from covermap.book.cleaning import clean_book
 from covermap.book.diagnostics import model_diagnostics
 from covermap.book.draft import draft_environment
-from covermap.book.files import fingerprint, read_book, read_policies
-from covermap.book.policies import Policies, prepare_policies
-from covermap.book.population import detect_drift, population_profile, population_stability
+from covermap.book.drift import detect_drift
+from covermap.book.policies import NewPolicies, prepare_policies
+from covermap.book.predictions import fit_base_models, refit_base_models
 from covermap.book.schema import BookSchema
-from covermap.book.settings import BookSettings, ReadingSettings, SplitSettings
-from covermap.book.simulator import simulate_book
+from covermap.book.settings import BookSettings, SplitSettings
 from covermap.book.splits import split_book
+from covermap.book.stability import population_profile, population_stability
 from covermap.book.table import Rows, rows_of
+from covermap.models.base_models import BaseModels
+from covermap.models.simulator import simulate_book
+from covermap.reading.files import fingerprint, read_book, read_policies
+from covermap.reading.settings import ReadingSettings
 
 __all__ = [
     "BaseModels",
     "BookSchema",
     "BookSettings",
-    "Policies",
+    "NewPolicies",
     "ReadingSettings",
     "Rows",
     "SplitSettings",

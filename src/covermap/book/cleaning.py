@@ -5,22 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from covermap.book.columns import read_words, type_columns, type_of
-from covermap.book.furniture import find_furniture, without_furniture
-from covermap.book.give_aways import refuse_give_aways
-from covermap.book.limits import MOST_LEVELS, check_limit, check_shape
+from covermap.book.clusters import find_clusters
+from covermap.book.exposure import as_totals, check_basis
+from covermap.book.leakage import refuse_leaks
 from covermap.book.prediction_checks import check_predictions
 from covermap.book.quality import quality_table
 from covermap.book.roles import Roles, find_roles
 from covermap.book.schema import BookSchema, first_reasons, read_ids, risk_faults
-from covermap.book.settings import BookSettings, SplitSettings
-from covermap.book.simulator import demo_settings
-from covermap.book.spellings import merge_spellings
+from covermap.book.settings import BookSettings, SplitSettings, demo_settings
 from covermap.book.table import LOWER, UPPER, rows_of
-from covermap.core.arrays import Bools, Floats
-from covermap.core.errors import InputError, name_rows
-from covermap.core.folds import as_clusters
-from covermap.core.target import TargetKind, target_kind
+from covermap.reading.columns import read_words, type_columns, type_of
+from covermap.reading.limits import MAX_LEVELS, check_limit, check_shape
+from covermap.reading.non_policies import find_non_policies, without_non_policies
+from covermap.reading.spellings import merge_spellings
+from covermap.stats.target import TargetKind, target_kind
+from covermap.utils.arrays import Bools, Floats
+from covermap.utils.errors import InputError, name_rows
 
 PART_WORDS = {
     "training": ["training", "train", "fit"],
@@ -49,20 +49,26 @@ def clean_book(
 ) -> CleanBook:
     """Type the columns, leave out the rows that cannot be used, and refuse what would mislead."""
     simulated = not book.names_columns
-    book, split = demo_settings(book) if simulated else book, split or SplitSettings()
+    book = demo_settings(book) if simulated else book
+    split = split or SplitSettings()
     if book.target is None:
         raise InputError("Name the outcome's column in book.target.")
     check_shape(*raw.shape)
     if raw.empty:
         raise InputError("The book is empty: it has no rows.")
     roles = find_roles(raw.reset_index(drop=True), book, split)
-    id_name, features = roles.one("book.id"), roles.of("book.features")
+    id_name = roles.one("book.id")
+    features = roles.of("book.features")
     traits = [roles.columns[name] for name in features]
-    furniture = find_furniture(
+    non_policies = find_non_policies(
         raw, roles.columns[book.target], traits, roles.columns[id_name] if id_name else None
     )
-    cells = without_furniture(roles.columns, furniture)
-    to_type = {n: c for n, c in cells.items() if roles.settings[n] != ["book.id"]}
+    cells = without_non_policies(roles.columns, non_policies)
+    to_type = {
+        n: c
+        for n, c in cells.items()
+        if set(roles.settings[n]) - {"book.vouched_for"} != {"book.id"}
+    }
     typed = type_columns(to_type, roles.types, book.reading, raw.attrs.get("separator"))
     factors = dict.fromkeys([*features, *roles.of("book.groups")])
     categories = [name for name in factors if type_of(typed.columns[name]) == "category"]
@@ -73,37 +79,47 @@ def clean_book(
     predictions = {model: roles.spellings[name] for model, name in book.predictions.items()}
 
     own = _own_columns(typed.columns, roles, book)
-    faults = {**furniture, "no outcome": ~np.isfinite(own["y"].to_numpy())}
+    faults = {**non_policies, "no outcome": ~np.isfinite(own["y"].to_numpy())}
     faults |= risk_faults(typed.columns, exposure, predictions) | _own_faults(own, book, split)
     reasons = first_reasons(faults, len(raw))
     excluded = reasons.dropna().astype(str).rename_axis("row").reset_index(name="reason")
     notes = [*raw.attrs.get("notes", []), *_account(excluded, len(raw), book.most_excluded)]
     kept = reasons.isna().to_numpy()
 
+    if exposure:
+        notes += _to_totals(own, typed.columns[exposure].to_numpy(), kept, book)
+
     schema = BookSchema(
         target=book.target,
         kind=_kind(own["y"].to_numpy()[kept], book),
         features=features,
-        groups=[name for name in roles.of("book.groups") if name not in [*features, exposure]],
+        groups=roles.of("book.groups"),
         exposure=exposure,
+        premium=roles.one("book.premium"),
         id=id_name,
         date=roles.one("book.date"),
         predictions=predictions,
-        predictions_are_rates=book.prediction_basis == "rate",
+        predictions_are_rates=(book.prediction_basis or book.target_basis) == "rate",
+        target_is_rate=book.target_basis == "rate",
         types={name: type_of(column) for name, column in typed.columns.items()},
         formats=typed.formats,
         n_rows=len(raw),
         simulated=simulated,
+        last_date=str(own["date"].max().date()) if split.immature_from else None,
+        vouched_for=roles.of("book.vouched_for"),
         levels={name: list(typed.columns[name].cat.categories) for name in categories},
     )
     _check_levels(typed.columns)
     ids = {"id": read_ids(cells[id_name])} if id_name else {}
     columns = {"row": np.arange(len(raw)), **own, **ids, **schema.risk_columns(typed.columns)}
     table = pd.DataFrame(columns, copy=False)
-    table = _with_clusters(table if kept.all() else table[kept].reset_index(drop=True))
+    table = table if kept.all() else table[kept].reset_index(drop=True)
+    clusters, on_clusters = find_clusters(table, id_name, schema.vouched_for)
+    table = table if clusters is None else table.assign(cluster=clusters)
+    notes = notes + on_clusters
 
     rows = rows_of(table)
-    refuse_give_aways(rows, schema, vouched_for=roles.of("book.vouched_for"))
+    refuse_leaks(rows, schema)
     notes += check_predictions(rows, schema, basis_is_stated=book.prediction_basis is not None)
     if schema.kind != "real" and (recoveries := int(np.sum(rows.y < 0))):
         notes.append(f"Negative outcomes, kept as they are and read as recoveries: {recoveries:,}.")
@@ -134,7 +150,8 @@ def _own_faults(
 ) -> dict[str, Bools]:
     faults = {}
     for name in book.intervals:
-        lower, upper = own[LOWER + name].to_numpy(), own[UPPER + name].to_numpy()
+        lower = own[LOWER + name].to_numpy()
+        upper = own[UPPER + name].to_numpy()
         faults[f"no interval from {name}"] = np.isnan(lower) | np.isnan(upper)
         faults[f"lower above upper in {name}"] = lower > upper
     if split.how == "out_of_time":
@@ -177,11 +194,20 @@ def _check_levels(typed: dict[str, pd.Series]) -> None:
     for name, column in typed.items():
         if type_of(column) == "category":
             levels = len(column.cat.categories)
-            check_limit(f"Column {name!r} has {{}} levels", levels, MOST_LEVELS, "Group them.")
+            check_limit(f"Column {name!r} has {{}} levels", levels, MAX_LEVELS, "Group them.")
 
 
-def _with_clusters(table: pd.DataFrame) -> pd.DataFrame:
-    if "id" not in table:
-        return table
-    clusters = as_clusters(table["id"], table.index)
-    return table.assign(cluster=clusters) if clusters.max() + 1 < len(table) else table
+def _to_totals(
+    own: dict[str, pd.Series], exposure: Floats, kept: Bools, book: BookSettings
+) -> list[str]:
+    """Test the target's basis. A rate, and the user's intervals for it, become totals in `own`."""
+    y = own["y"].to_numpy()
+    is_signed = (book.kind or target_kind(y[kept])) == "real"
+    notes = [] if is_signed else check_basis(y[kept], exposure[kept], book)
+    if book.target_basis == "rate":
+        totals = as_totals(np.where(kept, y, 0), np.where(kept, exposure, 1))
+        for name in [name for name in own if name.startswith((LOWER, UPPER))]:
+            # An end that equals the outcome must still do so after any rounding.
+            own[name] = (own[name] * exposure).mask(own[name] == y, totals)
+        own["y"] = pd.Series(totals)
+    return notes

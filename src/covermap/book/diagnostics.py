@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from covermap.book.table import rows_of
-from covermap.core.arrays import Floats, Ints
-
-BANDS = 10
-Z_95 = 1.959964
+from covermap.features.bands import bands_by_weight
+from covermap.stats.binomial import Z_95
+from covermap.stats.clustered import variances_by_group
+from covermap.stats.gini import gini, tied_ranks
+from covermap.utils.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +31,8 @@ def model_diagnostics(prepared: pd.DataFrame) -> ModelDiagnostics:
     exposure = np.ones(len(test)) if test.exposure is None else test.exposure
     summaries, lifts = [], []
     for model, point in test.predictions.items():
-        ranks = _ranks(point / exposure)
-        sizes = np.bincount(ranks, exposure)
-        middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
-        bands = np.unique((middles * BANDS).astype(int), return_inverse=True)[1][ranks]
+        ranks = tied_ranks(point / exposure)
+        bands = bands_by_weight(np.bincount(ranks, exposure))[ranks]
         lift, whole = (
             _by_band(codes, test.y, point, exposure, test.groups) for codes in (bands, 0 * bands)
         )
@@ -48,41 +47,13 @@ def model_diagnostics(prepared: pd.DataFrame) -> ModelDiagnostics:
     return ModelDiagnostics(*(pd.concat(t, ignore_index=True) for t in (summaries, lifts)))
 
 
-def gini(y: Floats, point: Floats, exposure: Floats) -> float:
-    """Twice the area between the diagonal and the Lorenz curve of outcomes against exposure.
-
-    Rows are ordered by predicted rate, and ties are joined by a straight line.
-
-    >>> gini(np.array([0.0, 1.0]), np.array([1.0, 2.0]), np.ones(2))
-    0.5
-    """
-    if y.sum() <= 0.5 * np.abs(y).sum():
-        return np.nan
-    ranks = _ranks(point / exposure)
-    widths, heights = (np.bincount(ranks, v) / v.sum() for v in (exposure, y))
-    return float(1 - widths @ (2 * np.cumsum(heights) - heights))
-
-
-def _ranks(rates: Floats) -> Ints:
-    # One tariff cell's rates differ in their last digits once divided by exposure again.
-    order = np.argsort(rates)
-    steps = np.diff(rates[order]) > 2e-7 * np.abs(rates[order][1:])
-    ranks = np.empty(len(rates), np.intp)
-    ranks[order] = np.r_[0, np.cumsum(steps)]
-    return ranks
-
-
 def _by_band(
     bands: Ints, y: Floats, point: Floats, exposure: Floats, groups: Ints | None
 ) -> pd.DataFrame:
     actual, expected, size = (np.bincount(bands, values) for values in (y, point, exposure))
     divisor = np.where(expected > 0.5 * np.bincount(bands, np.abs(point)), expected, np.nan)
     ratio = actual / divisor
-    residuals = pd.Series(y - ratio[bands] * point)
-    if groups is not None:
-        residuals = residuals.groupby([bands, groups]).sum()
-    of_residuals = bands if groups is None else residuals.index.get_level_values(0)
-    error = np.sqrt(np.bincount(of_residuals, residuals**2)) / divisor
+    error = np.sqrt(variances_by_group(y - ratio[bands] * point, bands, groups)) / divisor
     # On the log scale, since a sum of claims is skewed. A band without claims has no bounds.
     factor = np.exp(np.minimum(Z_95 * error / np.where(ratio > 0, ratio, np.nan), 50))
     return pd.DataFrame(

@@ -4,15 +4,15 @@ import numpy as np
 
 from covermap.book.schema import BookSchema
 from covermap.book.table import Rows
-from covermap.core.arrays import Floats
-from covermap.core.errors import InputError
+from covermap.utils.arrays import Floats
+from covermap.utils.errors import InputError
 
-WILD_RATIO = 5.0
-NOTABLE_RATIO = 1.25
+WILD_RATIO = 5.0  # no model is this far off, and the least change of unit is 12
+NOTABLE_RATIO = 1.25  # more than expenses or a year's inflation would explain
 # Exposures that vary less than this cannot tell a rate from a total.
-LEAST_CONTRAST = 0.03
+MIN_CONTRAST = 0.03
 IN_A_YEAR = {"months": 12.0, "days": 365.0}
-NEAR = 1.5
+NEAR = 1.5  # a ratio within this factor of 12 or 365 suggests the unit
 
 
 def check_predictions(rows: Rows, schema: BookSchema, basis_is_stated: bool) -> list[str]:
@@ -77,7 +77,7 @@ def _check_basis(
     def share(values: Floats) -> float:
         return float(values[short].sum() / values.sum())
 
-    if short.mean() - share(exposure) < LEAST_CONTRAST:
+    if short.mean() - share(exposure) < MIN_CONTRAST:
         return []
     if (share(given) > (short.mean() + share(exposure)) / 2) == as_rates:
         return []

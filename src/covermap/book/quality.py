@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from covermap.book.columns import type_of
-from covermap.core.features import LEVEL_BINS
+from covermap.features.encoding import LEVEL_BINS
+from covermap.reading.columns import type_of
+from covermap.utils.display import MIN_SHOWN
 
 
 def quality_table(
@@ -22,7 +23,7 @@ def _describe(name: str, column: pd.Series, setting: str, respelt: bool) -> dict
     kind, known = type_of(column), column.dropna()
     missing, distinct = len(column) - len(known), known.nunique()
     role = setting.partition(".")[2].removesuffix("s").replace("column", "split")
-    has_range = kind != "category" and len(known) > 0
+    has_range = kind != "category" and role != "id" and len(known) >= 2 * MIN_SHOWN
     remarks = {
         "empty": distinct == 0,
         "constant": distinct == 1,
@@ -45,13 +46,17 @@ def _describe(name: str, column: pd.Series, setting: str, respelt: bool) -> dict
         "missing": missing,
         "missing_share": missing / len(column),
         "distinct": distinct,
-        "low": _show(known.min()) if has_range else "",
-        "high": _show(known.max()) if has_range else "",
+        "low": _end(known.to_numpy(), MIN_SHOWN - 1) if has_range else "",
+        "high": _end(known.to_numpy(), -MIN_SHOWN) if has_range else "",
         "remark": "; ".join(remark for remark, holds in remarks.items() if holds),
     }
 
 
-def _show(value: Any) -> str:
-    if isinstance(value, pd.Timestamp):
-        return str(value.date())
-    return np.format_float_positional(value, precision=7, fractional=False, trim="-")
+def _end(values: np.ndarray, rank: int) -> str:
+    """The fifth value from one end. Unless five rows share it, it is too rough to be anyone's."""
+    value = np.partition(values, rank)[rank]
+    is_common = np.count_nonzero(values == value) >= MIN_SHOWN
+    if values.dtype.kind == "M":
+        return str(value.astype("datetime64[D]" if is_common else "datetime64[Y]"))
+    digits = 7 if is_common else 2
+    return np.format_float_positional(value, precision=digits, fractional=False, trim="-")

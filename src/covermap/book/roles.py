@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from covermap.book.columns import ColumnType, find_column
 from covermap.book.settings import BookSettings, SplitSettings
-from covermap.core.errors import InputError
+from covermap.reading.columns import ColumnType, find_column
+from covermap.utils.errors import InputError
 
 _TYPES: dict[str, ColumnType] = {
     "book.target": "number",
     "book.exposure": "number",
+    "book.premium": "number",
     "book.predictions": "number",
     "book.intervals": "number",
     "book.date": "date",
@@ -42,22 +43,8 @@ class Roles:
 
 
 def find_roles(raw: pd.DataFrame, book: BookSettings, split: SplitSettings) -> Roles:
-    named: dict[str, Iterable[str | None]] = {
-        "book.target": [book.target],
-        "book.features": book.features,
-        "book.groups": book.groups,
-        "book.exposure": [book.exposure],
-        "book.id": [book.id],
-        "book.date": [book.date],
-        "book.predictions": book.predictions.values(),
-        "book.intervals": [end for i in book.intervals.values() for end in (i.lower, i.upper)],
-        "book.trained_on": [book.trained_on],
-        "split.column": [split.column],
-        "book.categories": book.categories,
-        "book.vouched_for": book.vouched_for,
-    }
     roles, first_spelling = Roles({}, {}, {}), dict[int, str]()
-    for setting, names in named.items():
+    for setting, names in _named(book, split).items():
         for given in filter(None, names):
             place = find_column(raw, given, setting)
             if place not in first_spelling and setting in _ONLY_DESCRIBE:
@@ -72,4 +59,29 @@ def find_roles(raw: pd.DataFrame, book: BookSettings, split: SplitSettings) -> R
             raise InputError(f"Column {name!r} is in {' and '.join(others)}. Give it one role.")
     if split.how == "out_of_time" and not book.date:
         raise InputError("An out-of-time split needs dates. Name their column in book.date.")
+    if split.immature_from and not book.date:
+        raise InputError("split.immature_from needs dates. Name their column in book.date.")
     return roles
+
+
+def columns_in_use(book: BookSettings, split: SplitSettings) -> list[str]:
+    """Every column that the settings name."""
+    return [name for names in _named(book, split).values() for name in names if name]
+
+
+def _named(book: BookSettings, split: SplitSettings) -> dict[str, Iterable[str | None]]:
+    return {
+        "book.target": [book.target],
+        "book.features": book.features,
+        "book.groups": book.groups,
+        "book.exposure": [book.exposure],
+        "book.premium": [book.premium],
+        "book.id": [book.id],
+        "book.date": [book.date],
+        "book.predictions": book.predictions.values(),
+        "book.intervals": [end for i in book.intervals.values() for end in (i.lower, i.upper)],
+        "book.trained_on": [book.trained_on],
+        "split.column": [split.column],
+        "book.categories": book.categories,
+        "book.vouched_for": book.vouched_for,
+    }

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from covermap.book.cells import Cells, read_labels
-from covermap.book.columns import ColumnType, Formats
 from covermap.book.table import FEATURE, GROUP, PREDICTION
-from covermap.core.arrays import Bools
-from covermap.core.state import storable
-from covermap.core.target import TargetKind
+from covermap.reading.cells import Cells, read_labels
+from covermap.reading.columns import ColumnType, Formats
+from covermap.stats.target import TargetKind
+from covermap.utils.arrays import Bools
+from covermap.utils.state import storable
 
 
 @storable("book schema")
@@ -32,6 +32,10 @@ class BookSchema:
     n_rows: int
     simulated: bool
     levels: dict[str, list[str]] = field(default_factory=dict)  # of features and groups
+    vouched_for: list[str] = field(default_factory=list)
+    target_is_rate: bool = False  # the prepared book holds totals all the same
+    premium: str | None = None
+    last_date: str | None = None  # among all the rows, those from split.immature_from on too
 
     def risk_columns(self, typed: dict[str, pd.Series]) -> dict[str, pd.Series]:
         """The prepared book's columns that are known before the outcome."""
@@ -39,6 +43,7 @@ class BookSchema:
         scale = typed[exposures[0]] if self.predictions_are_rates else 1
         return {
             **({"exposure": typed[self.exposure]} if self.exposure else {}),
+            **({"premium": typed[self.premium]} if self.premium in typed else {}),
             **{FEATURE + name: typed[name] for name in [*self.features, *exposures]},
             **{GROUP + name: typed[name] for name in self.groups if name in typed},
             **{PREDICTION + m: typed[name] * scale for m, name in self.predictions.items()},

@@ -1,71 +1,47 @@
 """The settings `book` and `split`."""
 
-import codecs
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from covermap.book.limits import MOST_FEATURES, MOST_ROWS
-from covermap.core.target import TargetKind
+from covermap.models.simulator import SIMULATED_FEATURES
+from covermap.reading.limits import MAX_FEATURES, MAX_ROWS
+from covermap.reading.settings import ReadingSettings
+from covermap.stats.target import TargetKind
+from covermap.utils.settings import Fraction, Names, OrEmpty, Section
 
-# YAML makes a single name a scalar, and a key with nothing after it null.
-Names = Annotated[
-    list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names or [])
-]
-_OrEmpty = BeforeValidator(lambda mapping: mapping or {})
-Share = Annotated[float, Field(gt=0, lt=1)]
 DEFAULT_SHARES = {"training": 0.4, "calibration": 0.3, "test": 0.3}
 
 
-class _Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-
-class ReadingSettings(_Settings):
-    """What settles a file that can be read in two ways. Most files need none of these."""
-
-    decimal: Literal[".", ","] | None = None
-    day_first: bool | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    separator: Annotated[str, Field(pattern=r"^[\t -~]$")] | None = None
-
-    @field_validator("encoding")
-    @classmethod
-    def _is_known(cls, encoding: str | None) -> str | None:
-        try:
-            return encoding and codecs.lookup(encoding).name
-        except LookupError:
-            raise ValueError(f"{encoding!r} is no encoding. Try utf-8 or cp1250.") from None
-
-
-class IntervalColumns(_Settings):
+class IntervalColumns(Section):
     """The two columns of an interval made elsewhere, on the scale of the target."""
 
     lower: str
     upper: str
 
 
-class BookSettings(_Settings):
+class BookSettings(Section):
     """The role of each column. Without a target, the book is the simulated one."""
 
     target: str | None = None
-    features: Annotated[Names, Field(max_length=MOST_FEATURES)] = []
+    features: Annotated[Names, Field(max_length=MAX_FEATURES)] = []
+    target_basis: Literal["total", "rate"] | None = None
     exposure: str | None = None
+    premium: str | None = None
     id: str | None = None
     date: str | None = None
-    predictions: Annotated[dict[str, str], _OrEmpty] = {}
+    predictions: Annotated[dict[str, str], OrEmpty] = {}
     prediction_basis: Literal["total", "rate"] | None = None
-    intervals: Annotated[dict[str, IntervalColumns], _OrEmpty] = {}
+    intervals: Annotated[dict[str, IntervalColumns], OrEmpty] = {}
     categories: Names = []
     groups: Names = []
     trained_on: str | None = None
     vouched_for: Names = []
     kind: TargetKind | None = None
     most_excluded: Annotated[float, Field(ge=0, le=1)] = 0.2
-    simulated_policies: Annotated[int, Field(ge=100, le=MOST_ROWS)] = 50_000
-    reading: Annotated[ReadingSettings, _OrEmpty] = ReadingSettings()
+    simulated_policies: Annotated[int, Field(ge=100, le=MAX_ROWS)] = 50_000
+    reading: Annotated[ReadingSettings, OrEmpty] = ReadingSettings()
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -73,8 +49,9 @@ class BookSettings(_Settings):
             return self
         if not self.features:
             raise ValueError("book.features is empty. List the rating factors.")
-        if self.prediction_basis == "rate" and not self.exposure:
-            raise ValueError("book.prediction_basis is rate, so name book.exposure too.")
+        for basis in ("target_basis", "prediction_basis"):
+            if getattr(self, basis) == "rate" and not self.exposure:
+                raise ValueError(f"book.{basis} is rate, so name book.exposure too.")
         if self.trained_on and not (self.predictions or self.intervals):
             raise ValueError(
                 "book.trained_on marks the rows that your own model saw, so name its column in "
@@ -85,20 +62,29 @@ class BookSettings(_Settings):
     @property
     def names_columns(self) -> bool:
         """Is any column given a role?"""
-        roles: list[Any] = [self.target, self.features, self.exposure, self.id, self.date]
+        roles: list[Any] = [
+            self.target,
+            self.features,
+            self.exposure,
+            self.premium,
+            self.id,
+            self.date,
+        ]
         return any([*roles, self.predictions, self.intervals, self.trained_on])
 
 
-class SplitSettings(_Settings):
-    """How rows are dealt to training, calibration and test. Rows of one id stay together."""
+class SplitSettings(Section):
+    """How rows are dealt to training, calibration and test."""
 
     method: Literal["random", "out_of_time", "column"] | None = None
     column: str | None = None
-    training: Share | None = None
-    calibration: Share | None = None
-    test: Share | None = None
+    training: Fraction | None = None
+    calibration: Fraction | None = None
+    test: Fraction | None = None
     calibration_from: date | None = None
     test_from: date | None = None
+    immature_from: date | None = None
+    cross_fit: bool | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -108,6 +94,8 @@ class SplitSettings(_Settings):
             raise ValueError("calibration_from and test_from need the method 'out_of_time'.")
         if self.calibration_from and not self.calibration_from < (self.test_from or date.min):
             raise ValueError("calibration_from needs a later test_from.")
+        if self.cross_fit and (self.how != "random" or self.has_shares):
+            raise ValueError("cross_fit gives every row every part, so it takes no other split.")
         if min(self.shares) < 1e-9 or abs(sum(self.shares) - 1) > 0.011:
             raise ValueError("training, calibration and test must add up to 1.")
         return self
@@ -117,6 +105,10 @@ class SplitSettings(_Settings):
         """The method that is named, or else the one that the other settings imply."""
         implied = "column" if self.column else "out_of_time" if self.test_from else "random"
         return self.method or implied
+
+    @property
+    def has_shares(self) -> bool:
+        return any(getattr(self, part) for part in DEFAULT_SHARES)
 
     @property
     def shares(self) -> list[float]:
@@ -129,3 +121,16 @@ class SplitSettings(_Settings):
         left = 1 - sum(given.values())
         rest = sum(share for part, share in DEFAULT_SHARES.items() if part not in given)
         return [given.get(part) or left * share / rest for part, share in DEFAULT_SHARES.items()]
+
+
+def demo_settings(book: BookSettings) -> BookSettings:
+    """These settings with the simulated book's columns."""
+    roles = {
+        "target": "claim_cost",
+        "exposure": "exposure",
+        "id": "policy_id",
+        "date": "start_date",
+        "premium": "premium",
+        "predictions": {"current": "current_tariff", "proposed": "proposed_tariff"},
+    }
+    return book.model_copy(update={**roles, "features": SIMULATED_FEATURES})

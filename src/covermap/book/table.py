@@ -1,7 +1,8 @@
 """The prepared book's columns, and a view of its rows as the library takes them.
 
-The user's names carry a prefix, so that none can collide with `row`, `y`, `exposure`, `id`,
-`cluster`, `date` or `part`.
+Outcomes and predictions are totals, whatever the basis of the user's columns. The user's names
+carry a prefix, so that none can collide with `row`, `y`, `exposure`, `premium`, `id`, `cluster`,
+`date` or `part`.
 """
 
 from dataclasses import dataclass, field
@@ -10,11 +11,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from covermap.core.arrays import Bools, Floats, Ints
-from covermap.core.errors import check_choice
+from covermap.utils.arrays import Bools, Floats, Ints
+from covermap.utils.errors import check_choice
 
 FEATURE, GROUP, PREDICTION, LOWER, UPPER = "x:", "by:", "prediction:", "lower:", "upper:"
 SET_ASIDE = "set_aside"
+CROSS_FITTED = "cross_fitted"  # a column that only a small book has. Its rows play every part
 PARTS = ["training", "calibration", "test", SET_ASIDE]
 
 
@@ -35,7 +37,7 @@ class Rows:
     @cached_property
     def row(self) -> Ints:
         """Positions in the raw book."""
-        return np.asarray(self._table["row"].to_numpy()[self._places])
+        return self.values("row")
 
     @cached_property
     def y(self) -> Floats:
@@ -64,16 +66,23 @@ class Rows:
 
     @cached_property
     def by(self) -> pd.DataFrame | None:
-        """The groups that are not features."""
+        """The columns of book.groups."""
         return self._frame(GROUP) if self._names(GROUP) else None
 
     @cached_property
     def X_with_groups(self) -> pd.DataFrame:
-        return self.X if self.by is None else pd.concat([self.X, self.by], axis=1)
+        if self.by is None:
+            return self.X
+        return pd.concat([self.X, self.by.drop(columns=self.X.columns, errors="ignore")], axis=1)
 
     @cached_property
     def exposure(self) -> Floats | None:
         return self._floats("exposure") if "exposure" in self._table else None
+
+    @cached_property
+    def premium(self) -> Floats | None:
+        """Missing where the book has none for a row."""
+        return self._floats("premium") if "premium" in self._table else None
 
     @cached_property
     def groups(self) -> Ints | None:
@@ -88,10 +97,21 @@ class Rows:
     def date(self) -> pd.Series | None:
         return self._column("date") if "date" in self._table else None
 
+    def values(self, name: str) -> np.ndarray:
+        """Any column of the prepared book."""
+        return np.asarray(self._table[name].to_numpy()[self._places])
+
+    @cached_property
+    def _is_whole(self) -> bool:
+        """If so, pandas can share the table's columns."""
+        return np.array_equal(self._places, np.arange(len(self._table)))
+
     def _names(self, prefix: str) -> list[str]:
         return [name[len(prefix) :] for name in self._table.columns if name.startswith(prefix)]
 
     def _column(self, name: str) -> pd.Series:
+        if self._is_whole:
+            return self._table[name].reset_index(drop=True).rename(None)
         return pd.Series(self._table[name].array.take(self._places), copy=False)
 
     def _floats(self, name: str) -> Floats:
@@ -108,4 +128,15 @@ def rows_of(prepared: pd.DataFrame, *parts: str) -> Rows:
         check_choice("part", part, PARTS)
     if "part" not in prepared and not parts:
         return Rows(prepared, np.arange(len(prepared)))
-    return Rows(prepared, np.flatnonzero(prepared["part"].isin(parts or PARTS[:3])))
+    return Rows(prepared, np.flatnonzero(is_in(prepared, *(parts or PARTS[:3]))))
+
+
+def is_in(prepared: pd.DataFrame, *parts: str) -> Bools:
+    if CROSS_FITTED in prepared and set(parts) - {SET_ASIDE}:
+        parts = (*parts, "test")
+    return prepared["part"].isin(parts).to_numpy()
+
+
+def whole_book(prepared: pd.DataFrame) -> Rows:
+    """Every row, even those that are set aside."""
+    return Rows(prepared, np.arange(len(prepared)))

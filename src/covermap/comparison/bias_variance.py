@@ -8,14 +8,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from covermap.comparison.inputs import Predictions, as_predictions, model_names
-from covermap.comparison.losses import Loss
-from covermap.comparison.mean_bounds import Duel
-from covermap.core.arrays import Bools, as_floats
-from covermap.core.bands import bands_of
-from covermap.core.display import FEWEST_SHOWN, typed
-from covermap.core.errors import InputError
-from covermap.core.features import Features, as_features
-from covermap.core.folds import as_clusters
+from covermap.features.bands import bands_of
+from covermap.features.encoding import Features, as_features
+from covermap.stats.loss_gaps import LossGap
+from covermap.stats.losses import Loss
+from covermap.utils.arrays import Bools, as_floats
+from covermap.utils.display import MIN_SHOWN, typed
+from covermap.utils.errors import InputError
+from covermap.utils.folds import as_clusters
 
 COLUMNS: dict[str, Any] = {
     **{"challenger": str, "feature": str, "level": str, "n": int},
@@ -47,7 +47,9 @@ def split_squared_loss(
     """
     if len(refits) < 2:
         raise InputError("A variance takes two or more refits.")
-    X, names, squared = as_features(X), model_names(refits[0]), Loss.named("squared")
+    X = as_features(X)
+    names = model_names(refits[0])
+    squared = Loss.named("squared")
     draws = np.array([as_predictions(refit, names, X.index) for refit in refits])
     mean, variance = draws.mean(axis=0), draws.var(axis=0, ddof=1)
     known = true_mean is not None
@@ -57,16 +59,18 @@ def split_squared_loss(
     # The mean of a few refits still varies, and that would pass for bias.
     error = (mean - target) ** 2 - variance / len(refits)
 
-    clusters, parts, records = as_clusters(groups, X.index), _parts(X), []
+    clusters = as_clusters(groups, X.index)
+    parts = _parts(X)
+    records = []
     for model in range(1, len(names)):
-        duel = Duel(squared, target, mean[model], mean[0], clusters)
+        pair = LossGap(squared, target, mean[model], mean[0], clusters, np.ones(len(X)))
         for feature, level, inside in parts:
             variances = variance[[0, model]][:, inside].mean(axis=1)
             biases = error[[0, model]][:, inside].mean(axis=1)
             variance_gap, bias_gap = variances[1] - variances[0], biases[1] - biases[0]
             bounds = np.nan, np.nan
             if not known:
-                gap, biases = duel.gap(inside), np.full(2, np.nan)
+                gap, biases = pair.gap(inside), np.full(2, np.nan)
                 bounds = bias_gap + gap.low - gap.mean, bias_gap + gap.high - gap.mean
             gaps = bias_gap + variance_gap, variance_gap, bias_gap, *bounds
             records.append((names[model], feature, level, inside.sum(), *gaps, *variances, *biases))
@@ -82,6 +86,6 @@ def _parts(X: Features) -> list[tuple[str, str, Bools]]:
     parts = [("(all)", "all policies", np.ones(len(X), bool))]
     for name in X.encoder.names:
         bands = bands_of(X, name)
-        shown = np.flatnonzero(np.bincount(bands.codes) >= FEWEST_SHOWN)
+        shown = np.flatnonzero(np.bincount(bands.codes) >= MIN_SHOWN)
         parts += [(name, bands.labels[code], bands.codes == code) for code in shown]
     return parts

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any, TypeAlias
 
@@ -9,33 +10,41 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from covermap.comparison.losses import Loss
-from covermap.core.arrays import Bools, Floats, Ints, as_floats, refuse_rows
-from covermap.core.errors import InputError
-from covermap.core.features import Features
-from covermap.core.folds import as_clusters
+from covermap.features.encoding import Features
+from covermap.stats.losses import Loss
+from covermap.utils.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    as_floats,
+    as_positive,
+    in_pandas,
+    refuse_rows,
+)
+from covermap.utils.errors import InputError
+from covermap.utils.folds import as_clusters, repeated
 
 Predictions: TypeAlias = Mapping[Any, ArrayLike] | pd.DataFrame
-MOST_MODELS = 20
+MAX_MODELS = 20  # every pair is compared
 SAME = 1e-9  # relative difference under which two predictions are one, bar rounding
-NOBODY = -1
+CHAMPION, NOBODY = 0, -1
 
 
-def model_names(predictions: Predictions) -> list[str]:
+def model_names(predictions: Predictions, least: int = 2) -> list[str]:
     """The models' names, the champion first."""
+    predictions = in_pandas(predictions)
     if not isinstance(predictions, Mapping | pd.DataFrame):
         raise InputError("Give the predictions by name, such as {'current': a, 'proposed': b}.")
     names = [str(name) for name in predictions]
-    if not 2 <= len(set(names)) == len(names) <= MOST_MODELS:
-        raise InputError(
-            f"A comparison needs 2 to {MOST_MODELS} models with distinct names; got {names}."
-        )
+    if not least <= len(set(names)) == len(names) <= MAX_MODELS:
+        raise InputError(f"Give {least} to {MAX_MODELS} models with distinct names; got {names}.")
     return names
 
 
 def as_predictions(predictions: Predictions, models: list[str], index: pd.Index) -> Floats:
     """One row for each model, matched by name. Predictions equal but for rounding become equal."""
-    given = dict(zip(model_names(predictions), predictions, strict=True))
+    predictions = in_pandas(predictions)
+    given = dict(zip(model_names(predictions, 1), predictions, strict=True))
     if absent := [name for name in models if name not in given]:
         raise InputError(f"No predictions for {absent}. Supply every model that was compared.")
     table = np.array(
@@ -63,13 +72,14 @@ def coded(column: pd.Series, names: list[str]) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Observed:
+class ComparedRows:
     """Rows with outcomes. `predictions` has one row for each model."""
 
     X: Features
     y: Floats
     predictions: Floats
     clusters: Ints
+    weights: Floats  # with a mean of 1
 
     @classmethod
     def checked(
@@ -80,7 +90,8 @@ class Observed:
         groups: ArrayLike | None,
         models: list[str],
         loss: Loss,
-    ) -> "Observed":
+        weights: ArrayLike | None = None,
+    ) -> "ComparedRows":
         if not len(X):
             raise InputError("X has no rows.")
         outcomes = as_floats("y", y, X.index)
@@ -89,11 +100,19 @@ class Observed:
         for name, values in zip(models, table, strict=True):
             problem = f"The {loss.name} loss needs predictions above zero, but {name!r} is not"
             refuse_rows(loss.undefined(values), problem, "Correct them, or use the squared loss.")
-        return cls(X, outcomes, table, as_clusters(groups, X.index))
+        sizes = np.ones(len(X)) if weights is None else as_positive("weights", weights, X.index)
+        return cls(X, outcomes, table, as_clusters(groups, X.index), sizes / sizes.mean())
 
     def __len__(self) -> int:
         return len(self.y)
 
-    def take(self, rows: Ints | Bools) -> "Observed":
+    @cached_property
+    def repeats(self) -> Ints | None:
+        """The clusters, or None where no id repeats."""
+        return repeated(self.clusters, np.arange(len(self)))
+
+    def take(self, rows: Ints | Bools) -> "ComparedRows":
         predictions = np.ascontiguousarray(self.predictions[:, rows])
-        return Observed(self.X.take(rows), self.y[rows], predictions, self.clusters[rows])
+        return ComparedRows(
+            self.X.take(rows), self.y[rows], predictions, self.clusters[rows], self.weights[rows]
+        )

@@ -9,33 +9,36 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from covermap.comparison.boosted import Boosted
-from covermap.comparison.certificate import CERTIFICATE_CAVEAT, Certificate, Evidence
-from covermap.comparison.expected import SEGMENT_COLUMNS, find_segments
+from covermap.comparison.certificate.by_law import ByLaw
+from covermap.comparison.certificate.conformal import Certificate, Certification
+from covermap.comparison.certificate.localisers import Kernel, Localiser, NearestRows
+from covermap.comparison.certificate.scores import Score
+from covermap.comparison.expected.confirmation import SEGMENT_COLUMNS, confirm_winners
+from covermap.comparison.expected.segments import WinnerSegment, locate
 from covermap.comparison.inputs import (
+    CHAMPION,
     NOBODY,
-    Observed,
+    ComparedRows,
     Predictions,
     as_predictions,
     model_names,
     named,
     of_model,
 )
-from covermap.comparison.localisers import Kernel, Localiser, Neighbours
-from covermap.comparison.losses import SUITED_LOSS, Loss, Score
-from covermap.comparison.mean_bounds import FEWEST_CLAIMS, count_claims
-from covermap.comparison.segments import Segment, locate
-from covermap.core.arrays import Floats, as_floats, check_fraction
-from covermap.core.conformal import rows_needed
-from covermap.core.display import as_html, as_text
-from covermap.core.errors import CovermapWarning, InputError, check_choice
-from covermap.core.features import Encoder, Features, as_features, index_of
-from covermap.core.folds import split
-from covermap.core.state import storable
-from covermap.core.target import target_kind
+from covermap.features.encoding import Encoder, Features, as_features, index_of
+from covermap.stats.conformal import rows_needed
+from covermap.stats.large_losses import check_cap
+from covermap.stats.losses import SUITED_LOSS, Loss
+from covermap.stats.mean_bounds import MIN_CLAIMS, count_claims
+from covermap.stats.target import TargetKind, kind_for
+from covermap.utils.arrays import Floats, as_floats, check_fraction
+from covermap.utils.display import as_html, as_text
+from covermap.utils.errors import CovermapWarning, InputError, check_choice
+from covermap.utils.folds import split
+from covermap.utils.state import storable
+from covermap.wording.winners import CERTIFICATE_CAVEAT
 
 LOCALISERS = ("boosted", "knn", "kernel")
-CHAMPION = 0
 OTHER_ALPHAS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)  # calibrated too, for evaluation
 
 
@@ -56,7 +59,7 @@ class Comparison:
     loss: Loss
     encoder: Encoder
     certificate: Certificate
-    confirmed: list[Segment]
+    confirmed: list[WinnerSegment]
     segment_table: pd.DataFrame
     notes: list[str]
 
@@ -68,8 +71,8 @@ class Comparison:
     def segments(self) -> pd.DataFrame:
         """The confirmed segments, which do not overlap.
 
-        `n` and `share` count all the rows given. The winner's mean loss gap to its closest
-        `rival`, its bounds and both models' actual over expected come from the held-out half.
+        The winner's mean loss gap to its closest `rival` has large losses capped and loaded. Both
+        models' actual over expected are as priced, and uncapped.
         """
         return self.segment_table.astype(SEGMENT_COLUMNS)
 
@@ -93,7 +96,7 @@ class Comparison:
         comparable = np.where(self.loss.undefined(table).any(axis=0), 1.0, table)
         return self.winners(X, table, self.certificate(X, comparable))
 
-    def winners(self, X: Features, predictions: Floats, evidence: Evidence) -> pd.DataFrame:
+    def winners(self, X: Features, predictions: Floats, evidence: Certification) -> pd.DataFrame:
         """The table of `predict`, from checked inputs and the certificate's evidence on them."""
         segment, expected = locate(self.confirmed, X)
         undefined = self.loss.undefined(predictions).any(axis=0)
@@ -157,6 +160,8 @@ def compare_models(
     loss: str = "squared",
     alpha: float = 0.1,
     groups: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    kind: TargetKind | None = None,
     seed: int = 0,
     power: float = 1.5,
     score: str = "gap",
@@ -164,53 +169,91 @@ def compare_models(
     k: int | None = None,
     bandwidth: float | None = None,
     family_alpha: float = 0.05,
+    cap: float | None = None,
 ) -> Comparison:
     """Learn where each model wins, from rows that none of the models was trained on.
 
-    One half of the rows fits the localiser and proposes segments; the other calibrates the
-    certificate and confirms the segments. For a new row exchangeable with these,
+    The expected winners rest on all the rows. For the certificate, one half fits the localiser and
+    the other calibrates it. For a new row exchangeable with these,
     P(a realised winner is named, and does not have the least loss) <= alpha.
 
     Args:
+        X, y: The features and the outcomes.
+        alpha: The share of all rows on which a wrong realised winner may be named.
+        seed: For the halves.
         predictions: Two or more models by name, on the scale of y. The first is the champion.
         loss: `squared`, `absolute`, `poisson`, `gamma` or `tweedie`.
         groups: Ids. Rows that share one stay in one half, and count as one draw.
+        weights: Each row's weight in every mean loss, such as its exposure where y is a rate. The
+            certificate is about single rows, and needs none.
+        kind: `cost`, `severity`, `count` or `real`; by default, as y suggests.
         power: The power of the `tweedie` loss, from 1 to 2.
         score: `gap`, `log_ratio` or `standardised`. It shapes the certificate alone.
         localiser: `boosted`, `knn` or `kernel`.
         k: The neighbours of `knn`, and of the kernel's default bandwidth; by default ⌊√n⌋.
         bandwidth: The kernel's, where each numeric feature has a standard deviation of 1.
         family_alpha: The chance allowed that any segment names a wrong expected winner.
+        cap: The cap on large losses behind the expected winners, as in `review_prices`.
     """
     check_fraction("alpha", alpha)
     check_fraction("family_alpha", family_alpha)
     check_localiser(localiser, k, bandwidth)
-    models, measure = model_names(predictions), Loss.named(loss, power)
-    rows = Observed.checked(as_features(X), y, predictions, groups, models, measure)
-    measure.check_sign(rows.y)
-    if rows.clusters.max() < 1:
-        raise InputError("A comparison splits the rows in two, so it needs two or more ids.")
+    models = model_names(predictions)
+    measure = Loss.named(loss, power)
+    rows = ComparedRows.checked(as_features(X), y, predictions, groups, models, measure, weights)
+    kind = kind_for(rows.y, kind)
+    measure.check_sign(rows.y, kind)
+    check_cap(cap)
+    certificate = certify(rows, measure, kind, alpha, seed, score, localiser, k, bandwidth)
+    return compare_rows(rows, models, measure, kind, certificate, alpha, family_alpha, cap)
 
+
+def certify(
+    rows: ComparedRows,
+    loss: Loss,
+    kind: TargetKind,
+    alpha: float,
+    seed: int,
+    score: str,
+    localiser: str,
+    k: int | None,
+    bandwidth: float | None,
+) -> Certificate:
+    """Fit the localiser on one half of the ids, and calibrate it on the other."""
+    if rows.clusters.min() == rows.clusters.max():
+        raise InputError("A comparison splits the rows in two, so it needs two or more ids.")
     held_out = split(rows.clusters, [1, 1], seed) == 1
     first = rows.take(~held_out)
-    scoring = Score.learn(score, measure, first.y, first.predictions)
+    scoring = Score.learn(score, loss, first.y, first.predictions)
     local: Localiser
     if localiser == "knn":
-        local = Neighbours.fit(first, scoring, k, seed)
+        local = NearestRows.fit(first, scoring, k, seed)
     elif localiser == "kernel":
         local = Kernel.fit(first, scoring, k, bandwidth, seed)
     else:
-        local = Boosted.fit(first, scoring, seed)
+        local = ByLaw.fit(first, scoring, kind, seed)
     alphas = list(dict.fromkeys([alpha, *OTHER_ALPHAS]))
-    certificate = Certificate.calibrate(local, scoring, rows.take(held_out), alphas, seed)
-    confirmed, table = find_segments(rows, held_out, measure, models, family_alpha, seed)
+    return Certificate.calibrate(local, scoring, rows.take(held_out), alphas, seed)
 
-    notes = _notes(rows, measure, certificate, alpha)
+
+def compare_rows(
+    rows: ComparedRows,
+    models: list[str],
+    loss: Loss,
+    kind: TargetKind,
+    certificate: Certificate,
+    alpha: float,
+    family_alpha: float,
+    cap: float | None,
+) -> Comparison:
+    """The expected winners on these rows, beside a certificate that may come from others."""
+    confirmed, table = confirm_winners(rows, loss, kind, models, family_alpha, cap)
+    notes = _notes(rows, kind, loss, certificate, alpha)
     for note in notes:
-        warnings.warn(note, CovermapWarning, stacklevel=2)
-    best = models[measure(rows.y, rows.predictions).mean(axis=1).argmin()]
+        warnings.warn(note, CovermapWarning, stacklevel=3)
+    best = models[(loss(rows.y, rows.predictions) @ rows.weights).argmin()]
     encoder = rows.X.encoder
-    return Comparison(models, best, alpha, measure, encoder, certificate, confirmed, table, notes)
+    return Comparison(models, best, alpha, loss, encoder, certificate, confirmed, table, notes)
 
 
 def check_localiser(localiser: str, k: int | None, bandwidth: float | None) -> None:
@@ -224,22 +267,24 @@ def check_localiser(localiser: str, k: int | None, bandwidth: float | None) -> N
         raise InputError(f"bandwidth is a number above 0, for localiser kernel; got {bandwidth!r}.")
 
 
-def _notes(rows: Observed, loss: Loss, certificate: Certificate, alpha: float) -> list[str]:
+def _notes(
+    rows: ComparedRows, kind: TargetKind, loss: Loss, certificate: Certificate, alpha: float
+) -> list[str]:
     notes = []
     if np.isinf(certificate.quantiles[0]):
         notes.append(
             f"No realised winner can be certified at alpha = {alpha:g}: that takes about "
             f"{2 * rows_needed(alpha):,} independent rows."
         )
-    if count_claims(rows.y, rows.clusters) < FEWEST_CLAIMS:
+    if count_claims(rows.y, rows.clusters) < MIN_CLAIMS:
         notes.append(
-            f"No expected winner can be confirmed: fewer than {FEWEST_CLAIMS} independent "
+            f"No expected winner can be confirmed: fewer than {MIN_CLAIMS} independent "
             f"outcomes differ from zero."
         )
-    if loss.name == "absolute" and target_kind(rows.y) != "real":
+    if loss.name == "absolute" and kind != "real":
         notes.append(
             "The absolute loss rewards the median, which on a claims book lies below the mean. "
             "So even the expected winner may be a model that underprices: for prices, use the "
-            f"{SUITED_LOSS[target_kind(rows.y)]} loss."
+            f"{SUITED_LOSS[kind]} loss."
         )
     return notes

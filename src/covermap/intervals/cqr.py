@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from covermap.core.arrays import Floats, Ints
-from covermap.core.boosting import Trees, boost
-from covermap.core.features import Features, learn_number
-from covermap.core.law import POINT
-from covermap.core.parallel import parallel_map
-from covermap.core.target import target_kind
+from covermap.distribution.law import POINT
+from covermap.features.encoding import Features, learn_number
 from covermap.intervals.method import Method, Pair, Policies, register_method
+from covermap.learners.boosting import Trees, boost
+from covermap.utils.arrays import Floats, Ints
+from covermap.utils.parallel import parallel_map
 
-MOST_ROWS = 50_000
+MAX_ROWS = 50_000  # quantile trees are slow, and gain little beyond this
 MOSTLY_ZERO = 0.5
 
 
@@ -21,8 +20,9 @@ class QuantileRegression(Method):
     def fit(self, policies: Policies, y: Floats, clusters: Ints) -> None:
         point, design = policies.point, self.design
         X = policies.binned()
-        self.encoder, self.point_bins = X.encoder, learn_number(POINT, point)
-        self.relative = target_kind(y) != "real" and bool((point > 0).any())
+        self.encoder = X.encoder
+        self.point_bins = learn_number(POINT, point)
+        self.relative = design.kind != "real" and bool((point > 0).any())
         errors = np.abs(y - point)
         self.unit = float(point[point > 0].min() if self.relative else errors.mean() or 1)
         # Where most outcomes are zero, so is the lower quantile, and all of α can go above.
@@ -36,7 +36,7 @@ class QuantileRegression(Method):
                 (y - origin) / scale,
                 clusters=clusters,
                 seed=design.seed,
-                most_rows=MOST_ROWS,
+                max_rows=MAX_ROWS,
                 rounds=150,
                 patience=8,
                 min_data_in_leaf=int(np.clip(5 / min(level, 1 - level), 20, max(len(y) / 8, 20))),
@@ -60,7 +60,8 @@ class QuantileRegression(Method):
         return policies.binned(self.encoder).with_number(self.point_bins, policies.point)
 
     def prepare(self, policies: Policies, alpha: float) -> Floats:
-        X, (origin, scale) = self._features(policies), self._origin_and_scale(policies.point)
+        X = self._features(policies)
+        (origin, scale) = self._origin_and_scale(policies.point)
         ends = [origin + scale * self.trees[level].predict(X) for level in self._levels(alpha)]
         if self.one_sided:
             return np.c_[np.full(len(X), -np.inf), ends[0], scale]

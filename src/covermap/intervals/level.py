@@ -1,12 +1,14 @@
 """One method at one level: from scores to a threshold, and from a threshold to bounds."""
 
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 import numpy as np
 
-from covermap.core.arrays import Floats, refuse_rows
 from covermap.intervals.method import Method, Pair
+from covermap.utils.arrays import Floats, refuse_rows
+from covermap.utils.errors import InputError
 
 # Widening by a hair keeps an outcome whose score ties with q inside, whatever the rounding.
 TIE_MARGIN = 1e-11
@@ -19,7 +21,7 @@ def floor_for(y: Floats, alpha: float, upper_only: bool) -> float:
     """
     if upper_only:
         return -np.inf if (y < 0).any() else 0.0
-    return min(0.0, float(np.quantile(y, alpha / 4, method="lower")))
+    return 0.0 if y.min() >= 0 else min(0.0, float(np.quantile(y, alpha / 4, method="lower")))
 
 
 @dataclass(frozen=True)
@@ -35,25 +37,32 @@ class Level:
     recoveries: bool
 
     def scores(self, prepared: Floats, y: Floats) -> Floats:
-        below, above = self.method.scores(prepared, y if self.floor is None else np.maximum(y, 0))
+        floor = -np.inf if self.floor is None else self.floor
+        is_floored = self.floor is not None and y.min(initial=0) < 0
+        below, above = self.method.scores(prepared, np.maximum(y, 0) if is_floored else y)
         scores = np.asarray(above if self.method.design.upper_only else np.maximum(below, above))
         refuse_rows(np.isnan(scores), "The method's score is not a number", "Correct the method.")
-        return scores if self.floor is None else np.where(y < self.floor, np.inf, scores)
+        return np.where(y < floor, np.inf, scores) if is_floored else scores
 
-    def threshold(self, prepared: Floats, scores: Floats) -> Any:
-        return self.method.calibrate(prepared, scores, self.alpha)
+    def threshold(self, prepared: Floats, scores: Floats, weights: Floats | None = None) -> Any:
+        if weights is None:
+            return self.method.calibrate(prepared, scores, self.alpha)
+        if "weights" not in signature(self.method.calibrate).parameters:
+            raise InputError("This method's own calibrate takes no weights. Add that parameter.")
+        return self.method.calibrate(prepared, scores, self.alpha, weights=weights)
 
     def bounds(self, prepared: Floats, threshold: Any) -> Pair:
         q = self.method.quantiles(prepared, threshold)
-        finite = np.isfinite(q)
-        q = np.where(finite, q, 1)
+        infinite = ~np.isfinite(q)
+        q = np.where(infinite, 1, q) if infinite.any() else q
         lower, upper = self.method.bounds(prepared, q + TIE_MARGIN * np.abs(q))
-        undefined = np.isnan(lower) | np.isnan(upper)
-        refuse_rows(undefined, "The method's bound is not a number", "Correct the method.")
-        lower = np.where(finite & (not self.method.design.upper_only), lower, -np.inf)
-        upper = np.where(finite, upper, np.inf)
-        lower = np.minimum(lower, upper)
-        if self.floor is None:
-            return lower, upper
-        floor = np.where(~finite & self.recoveries, -np.inf, self.floor)
-        return np.where(lower > 0, lower, floor), np.maximum(upper, 0)
+        lower = np.minimum(lower, upper, dtype=float)  # NaN if either is
+        refuse_rows(np.isnan(lower), "The method's bound is not a number", "Correct the method.")
+        if self.method.design.upper_only:
+            lower[:] = -np.inf
+        upper = np.array(upper, float) if self.floor is None else np.maximum(upper, 0.0)
+        if self.floor is not None:
+            lower = np.where(lower > 0, lower, self.floor) if self.floor else np.maximum(lower, 0.0)
+        lower[infinite] = -np.inf if self.floor is None or self.recoveries else self.floor
+        upper[infinite] = np.inf
+        return lower, upper

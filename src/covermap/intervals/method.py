@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from covermap.core.arrays import Floats, Ints, as_floats
-from covermap.core.conformal import conformal_quantile
-from covermap.core.errors import InputError
-from covermap.core.features import Encoder, Features, as_features, as_frame, index_of
-from covermap.core.target import TargetKind
+from covermap.features.encoding import Encoder, Features, as_features, as_frame, index_of
+from covermap.stats.conformal import conformal_quantile
+from covermap.stats.target import TargetKind
+from covermap.utils.arrays import Bools, Floats, Ints, as_floats
+from covermap.utils.errors import InputError
 
 Pair = tuple[Floats, Floats]
 
@@ -27,6 +27,7 @@ class Design:
     upper_only: bool
     by: tuple[str, ...]
     seed: int
+    kind: TargetKind = "real"  # set by the predictor before it fits or calibrates
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,10 @@ class Policies:
     def frame(self) -> pd.DataFrame:
         return as_frame(self.X)
 
+    def take(self, rows: Bools) -> "Policies":
+        X = self.X.take(rows) if isinstance(self.X, Features) else self.frame[rows]
+        return Policies(X, self.point[rows])
+
     def binned(self, encoder: Encoder | None = None) -> Features:
         return as_features(self.X, encoder)
 
@@ -52,8 +57,8 @@ class Method(ABC):
     """A nonconformity score and its inverse.
 
     Whatever `fit` sets on `self` is stored with a run, so it must be numbers, text, arrays, lists,
-    dicts or `covermap.core.boosting.Trees`. The predictor sees to the conformal rank, the floor at
-    zero, upper bounds alone and further levels.
+    dicts or `covermap.learners.boosting.Trees`. The predictor sees to the conformal rank, the
+    floor at zero, upper bounds alone and further levels.
     """
 
     needs_fit: ClassVar[bool] = True
@@ -80,9 +85,11 @@ class Method(ABC):
     def bounds(self, prepared: Floats, q: Floats) -> Pair:
         """For each row, the least y whose score below is at most q, and the greatest above."""
 
-    def calibrate(self, prepared: Floats, scores: Floats, alpha: float) -> Any:
+    def calibrate(
+        self, prepared: Floats, scores: Floats, alpha: float, weights: Floats | None = None
+    ) -> Any:
         """The threshold. Any that is no lower than the conformal quantile keeps the guarantee."""
-        return conformal_quantile(scores, alpha)
+        return conformal_quantile(scores, alpha, weights)
 
     def quantiles(self, prepared: Floats, threshold: Any) -> Floats:
         """Each row's q, given what `calibrate` returned."""

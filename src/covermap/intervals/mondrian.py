@@ -5,18 +5,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from covermap.core.arrays import Floats, Ints, to_floats
-from covermap.core.conformal import conformal_quantile, rows_needed
-from covermap.core.errors import InputError, check_choice
-from covermap.core.features import Category
-from covermap.core.target import target_kind
+from covermap.features.bands import BANDS, quantile_edges
+from covermap.features.encoding import Category
 from covermap.intervals.method import Policies, register_method
 from covermap.intervals.plain import Scaled
+from covermap.stats.conformal import conformal_quantile, rows_needed, weights_of
+from covermap.utils.arrays import Floats, Ints, side_by_side, to_floats
+from covermap.utils.errors import InputError, check_choice
 
-BANDS = 10
-ROWS_PER_BAND = 200
-MOST_CODES = 60  # a number with more distinct values than this is banded
-LEAST_MISSES = 5  # a group too small to expect this many misses shares a pooled quantile
+ROWS_PER_BAND = 200  # twenty misses at 90%
+MAX_CODES = 60  # a number with more distinct values than this is banded
+MIN_MISSES = 5  # a group too small to expect this many misses shares a pooled quantile
 GROUP = 2
 
 
@@ -32,7 +31,7 @@ class Mondrian(Scaled):
         point, design = policies.point, self.design
         self.least_point = float(point[point > 0].min(initial=np.inf))
         self.exponent = 1.0 if np.mean(y == 0) > design.alphas[0] else design.power / 2
-        if target_kind(y) == "real" or self.least_point == np.inf:
+        if design.kind == "real" or self.least_point == np.inf:
             self.exponent = 0.0
         self.groupings = [_learn_grouping(column) for column in self._columns(policies)]
         if np.prod([float(_size(grouping)) for grouping in self.groupings]) > 2**52:
@@ -51,19 +50,25 @@ class Mondrian(Scaled):
         for grouping, column in zip(self.groupings, self._columns(policies), strict=True):
             group = group * _size(grouping) + _codes(grouping, column)
         scale = np.maximum(policies.point, self.least_point) ** self.exponent
-        return np.c_[policies.point, scale, group]
+        return side_by_side(policies.point, scale, group)
 
-    def calibrate(self, prepared: Floats, scores: Floats, alpha: float) -> dict[str, Any]:
+    def calibrate(
+        self, prepared: Floats, scores: Floats, alpha: float, weights: Floats | None = None
+    ) -> dict[str, Any]:
+        def quantile(rows: Ints) -> float:
+            return conformal_quantile(scores[rows], alpha, weights_of(weights, rows))
+
         groups, places, sizes = np.unique(
             prepared[:, GROUP], return_inverse=True, return_counts=True
         )
-        large = sizes >= LEAST_MISSES * (rows_needed(alpha) + 1)
-        members = np.split(scores[np.argsort(places, kind="stable")], np.cumsum(sizes)[:-1])
-        own = [conformal_quantile(members[g], alpha) for g in np.flatnonzero(large)]
+        large = sizes >= MIN_MISSES * (rows_needed(alpha) + 1)
+        members = np.split(np.argsort(places, kind="stable"), np.cumsum(sizes)[:-1])
+        own = [quantile(members[g]) for g in np.flatnonzero(large)]
         # Small groups may be the risky ones, so they must also be covered as a class.
-        pooled, small = conformal_quantile(scores, alpha), scores[~large[places]]
+        pooled = conformal_quantile(scores, alpha, weights)
+        small = np.flatnonzero(~large[places])
         if len(small) >= rows_needed(alpha):
-            pooled = max(pooled, conformal_quantile(small, alpha))
+            pooled = max(pooled, quantile(small))
         return {"groups": groups[large], "quantiles": np.array([*own, pooled])}
 
     def quantiles(self, prepared: Floats, threshold: dict[str, Any]) -> Floats:
@@ -76,11 +81,11 @@ Grouping = Category | Floats
 
 def _learn_grouping(column: pd.Series) -> Grouping:
     is_named = column.name is not None
-    if is_named and (not pd.api.types.is_numeric_dtype(column) or column.nunique() <= MOST_CODES):
+    if is_named and (not pd.api.types.is_numeric_dtype(column) or column.nunique() <= MAX_CODES):
         return Category.learn(str(column.name), column)
     values = column.dropna().to_numpy(dtype=float)
     bands = int(np.clip(len(values) // ROWS_PER_BAND, 1, BANDS))
-    return np.unique(np.quantile(values, np.arange(1, bands) / bands))
+    return np.unique(quantile_edges(values, bands))
 
 
 def _size(grouping: Grouping) -> int:

@@ -4,10 +4,10 @@ from abc import abstractmethod
 
 import numpy as np
 
-from covermap.core.arrays import Floats, refuse_rows
-from covermap.core.target import TargetKind
-from covermap.intervals.deviance import ratio_at, root_deviance
 from covermap.intervals.method import Method, Pair, Policies, register_method
+from covermap.stats.target import TargetKind
+from covermap.stats.tweedie import ratio_at, root_deviance
+from covermap.utils.arrays import Floats, refuse_rows, side_by_side
 
 
 def unsuitable_for_scaling(kind: TargetKind, point: Floats) -> str | None:
@@ -66,7 +66,7 @@ class Raw(Scaled):
     needs_fit = False
 
     def prepare(self, policies: Policies, alpha: float) -> Floats:
-        return np.c_[policies.point, tweedie_scale(policies, 0)]
+        return side_by_side(policies.point, tweedie_scale(policies, 0))
 
 
 class ForAmounts(Method):
@@ -81,7 +81,7 @@ class Pearson(ForAmounts, Scaled):
     """|y − μ| / √μ"""
 
     def prepare(self, policies: Policies, alpha: float) -> Floats:
-        return np.c_[policies.point, tweedie_scale(policies, 1)]
+        return side_by_side(policies.point, tweedie_scale(policies, 1))
 
 
 @register_method("pearson_weighted")
@@ -89,7 +89,7 @@ class PearsonWeighted(ForAmounts, Scaled):
     """|y − μ| / μ^(p/2)"""
 
     def prepare(self, policies: Policies, alpha: float) -> Floats:
-        return np.c_[policies.point, tweedie_scale(policies, self.design.power)]
+        return side_by_side(policies.point, tweedie_scale(policies, self.design.power))
 
 
 class OfRatio(ForAmounts, Residual):
@@ -97,7 +97,7 @@ class OfRatio(ForAmounts, Residual):
 
     def prepare(self, policies: Policies, alpha: float) -> Floats:
         point = positive_point(policies)
-        return np.c_[point, point ** (1 - self.design.power / 2)]
+        return side_by_side(point, point ** (1 - self.design.power / 2))
 
     def ratio(self, prepared: Floats, y: Floats) -> Floats:
         refuse_rows(

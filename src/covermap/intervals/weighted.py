@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from covermap.core.arrays import Floats, Ints
-from covermap.core.features import learn_number
-from covermap.core.folds import repeated, sample
-from covermap.core.law import POINT
-from covermap.core.stepwise import Stepwise
-from covermap.core.target import TargetKind
-from covermap.core.term_search import TermSearch
+from covermap.distribution.law import POINT
+from covermap.features.encoding import learn_number
 from covermap.intervals.method import Policies, register_method
 from covermap.intervals.plain import Scaled, tweedie_scale, unsuitable_for_scaling
+from covermap.learners.stepwise import Stepwise
+from covermap.learners.term_search import TermSearch
+from covermap.stats.target import TargetKind
+from covermap.utils.arrays import Floats, Ints
+from covermap.utils.folds import repeated, sample
 
-MOST_ROWS = 100_000
-ROUNDS = 5
+MAX_ROWS = 100_000  # bounds the time of the fit
+ROUNDS = 5  # searches for new terms
 
 
 @register_method("lw_pearson")
@@ -25,8 +25,9 @@ class LocallyWeighted(Scaled):
 
     def fit(self, policies: Policies, y: Floats, clusters: Ints) -> None:
         X, point = policies.binned(), policies.point
-        self.encoder, self.point_bins = X.encoder, learn_number(POINT, point)
-        rows = sample(np.arange(len(y)), MOST_ROWS, self.design.seed)
+        self.encoder = X.encoder
+        self.point_bins = learn_number(POINT, point)
+        rows = sample(np.arange(len(y)), MAX_ROWS, self.design.seed)
         sizes = (np.abs(y - point) / tweedie_scale(policies, self.design.power))[rows]
         search = TermSearch(X.take(rows).with_number(self.point_bins, point[rows]))
         start = (float(np.log(sizes.mean() or 1)), 0.0)

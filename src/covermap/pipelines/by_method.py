@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from covermap.core.parallel import parallel_map
+from covermap.utils.parallel import parallel_map
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")

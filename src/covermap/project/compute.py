@@ -10,8 +10,8 @@ import pyarrow
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
-from covermap.core.errors import InputError
 from covermap.project.parameters import ComputeSettings
+from covermap.utils.errors import InputError
 
 _CONNECT_SECONDS = 10
 
@@ -45,7 +45,7 @@ def _variable(name: str, value: str) -> Iterator[None]:
     try:
         yield
     finally:
-        del os.environ[name]
+        os.environ.pop(name, None)
         os.environ.update({} if before is None else {name: before})
 
 
@@ -62,6 +62,13 @@ def _on_cluster(address: str, method_modules: list[str]) -> Iterator[None]:
             f"No Dask scheduler answered at {address}. Start it, or unset compute.dask_scheduler."
         ) from error
     with client, parallel_config(backend="dask"):
+        try:
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except TimeoutError as error:
+            raise InputError(
+                f"The Dask scheduler at {address} has no workers. Start one with `dask worker "
+                f"{address}`, or unset compute.dask_scheduler."
+            ) from error
         for module in ("covermap", *method_modules):
             try:
                 client.run(lambda name: import_module(name).__name__, module)

@@ -2,13 +2,16 @@
 
 import errno
 import os
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from covermap.core.errors import InputError
+from covermap.runs.run import Run
+from covermap.utils.errors import InputError
 
 UNDER_COVERED_STATUS = 3
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -20,10 +23,18 @@ class UnderCovered(click.ClickException):
     exit_code = UNDER_COVERED_STATUS
 
 
-def gate(headline: dict[str, Any]) -> None:
-    """Fail if the chosen method, or an interval of the user's own, is under-covered."""
-    judged = [headline, *headline["own_intervals"]]
-    if failed := [result["method"] for result in judged if result["verdict"] == "under-covered"]:
+def gate(run: Run) -> None:
+    """Fail if the chosen method, at any level, or an interval of the user's is under-covered."""
+    if run.kind == "monitor" and run["monitoring"]["verdict"] == "breached":
+        raise UnderCovered(
+            "The verdict is breached, and fail_if_under_covered is set. The run is saved."
+        )
+    if run.kind != "refresh":
+        return
+    headline = run["headline"]
+    judged = {result["method"]: result for result in (headline, *headline["own_intervals"])}
+    judged |= {f"the level {100 * own['level']:.10g}%": own for own in headline["levels"]}
+    if failed := [name for name, result in judged.items() if result["verdict"] == "under-covered"]:
         raise UnderCovered(
             f"The verdict on {', '.join(failed)} is under-covered, and fail_if_under_covered is "
             f"set. The run is saved."
@@ -45,7 +56,8 @@ def short_errors() -> Iterator[None]:
 
 def _message(error: BaseException) -> str:
     causes = [error]
-    while causes[-1].__cause__ is not None:
+    # joblib gives a worker's traceback as a cause.
+    while causes[-1].__cause__ and "Traceback" not in type(causes[-1].__cause__).__name__:
         causes.append(causes[-1].__cause__)
     # Kedro wraps what a dataset raises; the cause says it better.
     for cause in causes:
@@ -62,3 +74,23 @@ def _message(error: BaseException) -> str:
             "Set COVERMAP_TRACEBACK=1 for the traceback.",
         ]
     )
+
+
+@contextmanager
+def stopping_on_signals() -> Iterator[None]:
+    """A scheduler's SIGTERM, or a closed terminal, ends Python without any cleaning up."""
+
+    def stop(number: int, frame: Any) -> None:
+        raise SystemExit(128 + number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    unhandled = [own for own in known if is_main and signal.getsignal(own) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            for number in unhandled:
+                signal.signal(number, signal.SIG_DFL)

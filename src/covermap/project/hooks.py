@@ -2,63 +2,62 @@
 
 import logging
 import threading
-from contextlib import ExitStack
-from pathlib import Path
+import weakref
 from typing import Any
 
 from kedro.framework.hooks import hook_impl
 from kedro.framework.project import pipelines
 from kedro.io import CatalogProtocol, SharedMemoryDataCatalog
-from kedro.pipeline import Pipeline
-from kedro.pipeline.node import Node
-from kedro.runner import SequentialRunner
+from kedro.pipeline import Node, Pipeline
 
-from covermap.core.errors import InputError
+from covermap.book.roles import columns_in_use
+from covermap.pipelines import built_in_steps
+from covermap.project.applied_run import APPLICATIONS, AppliedRun, refresh_to_apply
 from covermap.project.compute import computing, join_cluster
-from covermap.project.config import DEFAULT_ENV
-from covermap.project.current_run import CurrentRun, QuoteRun, Refresh
-from covermap.project.failures import gate
+from covermap.project.current_run import CurrentRun
+from covermap.project.environment import Environment
+from covermap.project.failures import gate, stopping_on_signals
 from covermap.project.inputs import (
+    book_path_in_use,
     check_book_named,
     check_method_names,
     import_methods,
-    prepare_new_policies,
+    prepare_policies_source,
 )
-from covermap.project.lineage import check_quote_settings
+from covermap.project.kedro_private import replace_nodes
+from covermap.project.lineage import check_applied_settings
+from covermap.project.memory import release_freed_memory
 from covermap.project.pinning import show_runs
+from covermap.project.plans import plan_refresh
 from covermap.project.progress import Progress, closing_lines
-from covermap.project.quoted_book import refresh_to_quote_from
-from covermap.runs import list_runs
-from covermap.runs.sources import BookDataset
+from covermap.project.refresh_run import RefreshRun
+from covermap.project.sources import GIVEN_BOOK, BookDataset
+from covermap.runs.finding import list_runs
+from covermap.runs.run import Run
+from covermap.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 
 
 class RunHooks:
-    """Each process of the ParallelRunner has its own, and calls only the hooks on nodes."""
+    """Every session in a process shares these, so each run is kept under its own catalog.
 
-    run: CurrentRun
+    A process of the ParallelRunner has hooks of its own, which know no run.
+    """
 
     def __init__(self) -> None:
-        self.progress, self.on_cluster = Progress(), False
-
-    @hook_impl
-    def after_context_created(self, context: Any) -> None:
-        self.context, self.parameters = context, context.config_loader.parameters
-        self.settings = self.parameters.model_dump(mode="json")
-        self.project_path: Path = context.project_path
-        self.env = context.env or DEFAULT_ENV
-        data_dir = context.config_loader["globals"]["data_dir"]
-        if "://" in data_dir:
-            raise InputError("data_dir must be a folder on a local or mounted disk.")
-        self.data_dir = (self.project_path / data_dir).resolve()
+        self._runs: dict[int, CurrentRun] = {}
 
     @hook_impl
     def after_catalog_created(self, catalog: CatalogProtocol, save_version: str | None) -> None:
-        if isinstance(book := catalog["raw_book"], BookDataset):
-            book.book, book.seed = self.parameters.book, self.parameters.seed
+        environment = Environment.of(catalog)
+        if isinstance(raw_book := catalog["raw_book"], BookDataset):
+            parameters = environment.parameters
+            raw_book.book, raw_book.seed = parameters.book, parameters.seed
+            raw_book.frame = GIVEN_BOOK.get()
+            raw_book.columns = columns_in_use(parameters.book, parameters.split) or None
         if save_version is None:  # a notebook or kedro-viz, and no run
-            self._show_latest(catalog)
+            show_runs(catalog, _latest_runs(environment))
 
     @hook_impl
     def before_pipeline_run(
@@ -68,25 +67,31 @@ class RunHooks:
             raise InputError(
                 "--load-versions would mix runs. Name one with --params refresh_id=ID."
             )
-        self.on_cluster = bool(self.parameters.compute.dask_scheduler)
-        if self.on_cluster and isinstance(catalog, SharedMemoryDataCatalog):
+        compute = Environment.of(catalog).parameters.compute
+        if compute.dask_scheduler and isinstance(catalog, SharedMemoryDataCatalog):
             raise InputError("Use compute.dask_scheduler or the ParallelRunner, not both.")
-        quoting = "quotes" in pipeline.all_outputs()
-        with ExitStack() as stack:
-            begin = self._begin_quotes if quoting else self._begin_refresh
-            self.run = begin(run_params["run_id"], pipeline, catalog)
-            stack.callback(self.run.discard_unless_complete)
-            modules = self.run.record["settings"]["calibration"]["method_modules"]
-            stack.enter_context(computing(self.parameters.compute, modules))
-            self.ending = stack.pop_all()
-        log.info("Run %s of the environment %r", self.run.run_id, self.env)
-        self.progress = Progress(len(pipeline.nodes))
+        run = self._runs[id(catalog)] = _new_run(pipeline, catalog)
+        run.record["kedro_run_id"] = run_params["run_id"]
+        # Kedro calls no hook after Ctrl-C or a signal. Then the run ends with its catalog.
+        ending = weakref.finalize(catalog, self._close, id(catalog))
+        run.resources.callback(ending.detach)
+        try:
+            run.resources.enter_context(stopping_on_signals())
+            run.begin(catalog)
+            modules = run.record["settings"]["calibration"]["method_modules"]
+            run.resources.enter_context(computing(compute, modules))
+        except BaseException:
+            ending()
+            raise
+        log.info("Run %s of the environment %r", run.run_id, run.environment.name)
 
     @hook_impl
-    def before_node_run(self, node: Node) -> None:
-        self.progress.begin(node.name)
+    def before_node_run(self, node: Node, catalog: CatalogProtocol) -> None:
+        run = self._runs.get(id(catalog))
+        (run.progress if run else Progress()).begin(node.name)
+        release_freed_memory()
         in_runner_thread = threading.current_thread() is not threading.main_thread()
-        if in_runner_thread and self.on_cluster:
+        if run and in_runner_thread and run.environment.parameters.compute.dask_scheduler:
             join_cluster()
 
     @hook_impl
@@ -94,46 +99,62 @@ class RunHooks:
         error.add_note(f"It happened in the step {node.name}.")
 
     @hook_impl
-    def on_pipeline_error(self) -> None:
-        self.ending.close()
+    def on_pipeline_error(self, catalog: CatalogProtocol) -> None:
+        self._close(id(catalog))
 
     @hook_impl
     def after_pipeline_run(self, catalog: CatalogProtocol) -> None:
-        with self.ending:
-            if (rest := self.run.follow_up()).nodes:
-                log.info("Bringing the other steps up to date, so that the run is whole")
-                self.progress = Progress(len(rest.nodes))
-                SequentialRunner().run(rest, catalog, self.context._hook_manager, self.run.run_id)
-            run = self.run.finish()
+        try:
+            run = self._runs[id(catalog)].finish()
+        finally:
+            self._close(id(catalog))
         log.info("\n%s", "\n".join(closing_lines(run)))
-        if self.parameters.fail_if_under_covered and run.kind == "refresh":
-            gate(run["headline"])
+        if Environment.of(catalog).parameters.fail_if_under_covered:
+            gate(run)
 
-    def _begin_refresh(self, run_id: str, pipeline: Pipeline, catalog: CatalogProtocol) -> Refresh:
-        file = check_book_named(catalog["raw_book"], self.context.config_loader)
-        import_methods(catalog, self.parameters.calibration.method_modules, self.project_path)
-        check_method_names(self.parameters.calibration.methods)
-        whole = pipelines["__default__"]
-        return Refresh(
-            catalog, self.data_dir, run_id, self.env, file, self.settings, whole, pipeline
-        )
+    def _close(self, key: int) -> None:
+        if run := self._runs.pop(key, None):
+            run.close()
 
-    def _begin_quotes(self, run_id: str, pipeline: Pipeline, catalog: CatalogProtocol) -> QuoteRun:
-        if len(pipeline.nodes) > len(pipelines["quote"].nodes):
-            raise InputError("Quotes are a run of their own. Run --pipelines quote alone.")
-        config = self.context.config_loader
-        refresh = refresh_to_quote_from(catalog, config, self.project_path, self.data_dir, self.env)
-        stored, typed = refresh.manifest["settings"], config.runtime_params
-        check_quote_settings(pipelines["__default__"], refresh, self.settings, typed)
-        import_methods(catalog, stored["calibration"]["method_modules"], self.project_path)
-        file = prepare_new_policies(catalog["new_policies"], config)
-        return QuoteRun(catalog, run_id, refresh, pipeline, file)
 
-    def _show_latest(self, catalog: CatalogProtocol) -> None:
-        """Show the environment's latest runs; where none is named and it has none, anyone's."""
-        runs = list(list_runs(self.data_dir, env=self.env))
-        if not runs and self.context.env is None:
-            runs = list(list_runs(self.data_dir))
-        latest = {run.kind: run for run in reversed(runs)}
-        names = pipelines["__default__"].all_outputs() | {"quotes", "run_manifest"}
-        show_runs(catalog, names, [latest[kind] for kind in ("refresh", "quote") if kind in latest])
+def _new_run(pipeline: Pipeline, catalog: CatalogProtocol) -> CurrentRun:
+    environment = Environment.of(catalog)
+    whole = pipelines["__default__"]
+    kinds = [kind for kind in APPLICATIONS if set(pipelines[kind].nodes) & set(pipeline.nodes)]
+    if kinds:
+        return _applied_run(kinds[0], pipeline, catalog)
+    check_book_named(catalog)
+    import_methods(catalog, environment.parameters.calibration.method_modules)
+    check_method_names(environment.parameters.calibration.methods)
+    plan = plan_refresh(catalog, whole + pipeline, pipeline)
+    if others := len(plan.steps.nodes) - len(pipeline.nodes):
+        log.info("%d other steps run too, so that no result is stale", others)
+        replace_nodes(pipeline, plan.steps)
+    return RefreshRun(catalog, plan, book_path_in_use(catalog))
+
+
+def _applied_run(kind: str, pipeline: Pipeline, catalog: CatalogProtocol) -> AppliedRun:
+    asked, own = ({node.name for node in steps.nodes} for steps in (pipeline, pipelines[kind]))
+    if asked & built_in_steps() != own & built_in_steps():
+        raise InputError(f"{kind} is a run of its own. Run --pipelines {kind}, whole and alone.")
+    environment = Environment.of(catalog)
+    refresh = refresh_to_apply(catalog)
+    check_applied_settings(
+        pipelines["__default__"], refresh, environment.settings, environment.typed
+    )
+    import_methods(catalog, refresh.manifest["settings"]["calibration"]["method_modules"])
+    application = APPLICATIONS[kind]
+    file = prepare_policies_source(
+        catalog, application.source, application.path_setting, refresh["book_schema"]
+    )
+    return AppliedRun(catalog, kind, pipeline, refresh, file)
+
+
+def _latest_runs(environment: Environment) -> list[Run]:
+    """The environment's latest run of each kind; where none is named and it has none, anyone's."""
+    runs = list(list_runs(environment.data_dir, env=environment.name))
+    if not runs and not environment.is_named:
+        runs = list(list_runs(environment.data_dir))
+    latest = {run.kind: run for run in reversed(runs)}
+    main = "refresh" if "refresh" in latest else "steps"
+    return [latest[kind] for kind in (main, *APPLICATIONS) if kind in latest]

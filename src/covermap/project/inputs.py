@@ -2,28 +2,27 @@
 
 import sys
 from importlib import import_module
-from pathlib import Path
-from typing import Any
 
 from kedro.io import CatalogProtocol
 
-from covermap.core.errors import InputError, check_choice
+from covermap.book.schema import BookSchema
 from covermap.intervals import METHODS
-from covermap.project.config import ConfigLoader
-from covermap.runs.datasets import FittedDataset
-from covermap.runs.sources import BookDataset, NewPoliciesDataset
+from covermap.project.datasets import EntryDataset
+from covermap.project.environment import Environment
+from covermap.project.sources import BookDataset, PoliciesDataset
+from covermap.utils.errors import InputError, check_choice
 
 
-def check_book_named(raw_book: Any, config: ConfigLoader) -> str | None:
-    """A book and its columns are named together or not at all: neither falls back on the demo.
-
-    Gives the `book_path_in_use`.
-    """
-    book = config.parameters.book
-    if config.given_paths.get("quotes_path"):
-        raise InputError("A refresh does not read quotes_path. Add --pipelines quote.")
-    _check_path_is_read(raw_book, "raw_book", "book_path", config)
-    if isinstance(raw_book, BookDataset) and raw_book.filepath is None:
+def check_book_named(catalog: CatalogProtocol) -> None:
+    """A book and its columns are named together or not at all: neither falls back on the demo."""
+    environment = Environment.of(catalog)
+    raw_book = catalog["raw_book"]
+    book = environment.parameters.book
+    for setting, pipeline in (("quotes_path", "quote"), ("outcomes_path", "monitor")):
+        if environment.typed.get(setting):
+            raise InputError(f"A refresh does not read {setting}. Add --pipelines {pipeline}.")
+    _check_path_is_read(catalog, "raw_book", "book_path")
+    if isinstance(raw_book, BookDataset) and raw_book.filepath is None and raw_book.frame is None:
         if book.names_columns:
             raise InputError(
                 "Columns are named, but no book. Set book_path in the environment's globals.yml."
@@ -33,27 +32,29 @@ def check_book_named(raw_book: Any, config: ConfigLoader) -> str | None:
             "A book is named, but not its columns. Set book.target and book.features in the "
             "environment's parameters.yml; `covermap init` drafts them."
         )
-    return book_path_in_use(raw_book, config)
 
 
-def book_path_in_use(raw_book: Any, config: ConfigLoader) -> str | None:
+def book_path_in_use(catalog: CatalogProtocol) -> str | None:
     """book_path, unless a catalog entry reads something else."""
-    path = config["globals"]["book_path"]
-    is_read = isinstance(raw_book, BookDataset) or path in config["catalog"]["raw_book"].values()
-    return path if is_read else None
+    environment = Environment.of(catalog)
+    path = environment.paths.book_path
+    return path if path in environment.entries["raw_book"].values() else None
 
 
-def _check_path_is_read(dataset: Any, entry: str, setting: str, config: ConfigLoader) -> None:
+def _check_path_is_read(catalog: CatalogProtocol, entry: str, setting: str) -> None:
     """Refuse a path from the command line that the user's own catalog entry would ignore."""
-    asked = config.given_paths.get(setting)
-    replaced = not isinstance(dataset, BookDataset | NewPoliciesDataset)
-    if asked and replaced and config["globals"][setting] not in config["catalog"][entry].values():
-        raise InputError(f"The catalog entry {entry} would be read, not {asked}. Drop either.")
+    environment = Environment.of(catalog)
+    path = getattr(environment.paths, setting)
+    if environment.typed.get(setting) and path not in environment.entries[entry].values():
+        raise InputError(f"The catalog entry {entry} would be read, not {path}. Drop either.")
 
 
-def import_methods(catalog: CatalogProtocol, modules: list[str], project_path: Path) -> None:
+def import_methods(catalog: CatalogProtocol, modules: list[str]) -> None:
     """Import the user's own methods, which may lie in the project's folder."""
-    if modules and str(project_path) not in sys.path:
+    if not modules:
+        return
+    project_path = Environment.of(catalog).project_path
+    if str(project_path) not in sys.path:
         sys.path.append(str(project_path))
     for module in modules:
         try:
@@ -63,8 +64,8 @@ def import_methods(catalog: CatalogProtocol, modules: list[str], project_path: P
                 f"The module {module!r} of calibration.method_modules cannot be imported: {error}. "
                 f"Install it, or put it in {project_path}."
             ) from error
-    for name in catalog.keys():  # noqa: SIM118 - reading an entry reorders the catalog
-        if isinstance(dataset := catalog[name], FittedDataset):
+    for name, entry in Environment.of(catalog).entries.items():
+        if entry.get("versioned") and isinstance(dataset := catalog[name], EntryDataset):
             dataset.modules = modules
 
 
@@ -73,13 +74,17 @@ def check_method_names(methods: list[str] | None) -> None:
         check_choice("method", method, METHODS)
 
 
-def prepare_new_policies(dataset: Any, config: ConfigLoader) -> str | None:
-    """Tell the dataset how to read. Gives quotes_path, unless a catalog entry has replaced it."""
-    _check_path_is_read(dataset, "new_policies", "quotes_path", config)
-    if not isinstance(dataset, NewPoliciesDataset):
+def prepare_policies_source(
+    catalog: CatalogProtocol, entry: str, setting: str, schema: BookSchema
+) -> str | None:
+    """Tell the dataset how to read. Gives the path, unless a catalog entry has replaced it."""
+    _check_path_is_read(catalog, entry, setting)
+    environment, dataset = Environment.of(catalog), catalog[entry]
+    if not isinstance(dataset, PoliciesDataset):
         return None
     if dataset.filepath is None:
-        raise InputError("Name the policies to quote: --params quotes_path=FILE.")
-    dataset.reading = config.parameters.book.reading
-    dataset.batch_rows = config.parameters.compute.quote_batch_rows
-    return config["globals"]["quotes_path"]
+        raise InputError(f"Name the file of policies: --params {setting}=FILE.")
+    dataset.book = environment.parameters.book
+    dataset.columns = [*schema.types, *filter(None, [schema.id])]
+    dataset.batch_rows = environment.parameters.compute.quote_batch_rows
+    return getattr(environment.paths, setting)

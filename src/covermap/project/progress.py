@@ -7,14 +7,21 @@ from time import monotonic
 from covermap.runs import Run
 
 log = logging.getLogger(__name__)
-_FILES = {"validation_pack": "Validation pack", "quotes": "Quotes"}
+_FILES = {
+    "validation_pack": "Validation pack",
+    "quotes": "Quotes",
+    "totals": "Totals",
+    "monitor_page": "Page",
+}
 
 
 class Progress:
     """One line as each step begins. A process of the ParallelRunner does not know the count."""
 
     def __init__(self, steps: int | None = None) -> None:
-        self.steps, self.numbers, self.started = steps, count(1), monotonic()
+        self.steps = steps
+        self.numbers = count(1)
+        self.started = monotonic()
 
     def begin(self, step: str) -> None:
         place = f"{next(self.numbers):2d}/{self.steps} {monotonic() - self.started:4.0f}s"
@@ -23,7 +30,7 @@ class Progress:
 
 def closing_lines(run: Run) -> list[str]:
     notes = run["headline"]["notes"] if run.kind == "refresh" else []
-    kind = ", kind='quote'" if run.kind == "quote" else ""
+    kind = "" if run.kind == "refresh" else f", kind={run.kind!r}"
     return [
         *(f"Note: {note}" for note in notes),
         *[""] * bool(notes),

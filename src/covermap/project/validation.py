@@ -6,10 +6,22 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from covermap.core.errors import InputError, suggest
 from covermap.project.parameters import Globals, Parameters
+from covermap.utils.errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
+SLIP, ALIKE = 0.85, 0.7  # how near a name must be: a slip of one key, or plainly the same word
+# What other tools call a setting.
+SYNONYMS = {
+    **dict.fromkeys(["weight", "weights", "sample_weight", "offset"], "exposure"),
+    **dict.fromkeys(["response", "outcome", "label", "y"], "target"),
+    **dict.fromkeys(["factors", "rating_factors", "predictors", "columns", "x"], "features"),
+    **dict.fromkeys(["model", "models", "prices", "point"], "predictions"),
+    **dict.fromkeys(["categorical", "categoricals"], "categories"),
+    **dict.fromkeys(["random_state", "random_seed"], "seed"),
+    "policy_id": "id",
+    "inflation": "trend",
+}
 
 
 def validated(model: type[Model], values: dict[str, Any]) -> Model:
@@ -36,7 +48,7 @@ def _explain(model: type[BaseModel], fault: Any) -> str:
 
 
 def _suggestion(model: type[BaseModel], path: list[str]) -> str:
-    """The right place for a misplaced key; else the nearest key, in its own group if there."""
+    """The right place for a misplaced key; else a near key of its own group; else that group's."""
     *group, key = path
     other = Parameters if model is Globals else Globals
     if not group and key in other.model_fields:
@@ -44,9 +56,14 @@ def _suggestion(model: type[BaseModel], path: list[str]) -> str:
     known = list(_paths(model))
     beside = [last for *above, last in known if _fits(above, group)]
     elsewhere = {path[-1]: ".".join(path) for path in [*known, *_paths(other)] if "*" not in path}
-    options = elsewhere | {name: ".".join([*group, name]) for name in beside}
-    close = get_close_matches(key.lower(), options, n=1)
-    return f"Did you mean {options[close[0]]!r}?" if close else suggest(key, beside)
+    here = {name: ".".join([*group, name]) for name in beside}
+    word = key.lower()
+    if meant := (elsewhere | here).get(SYNONYMS.get(word, "")):
+        return f"Did you mean {meant!r}?"
+    for options, cutoff in ((here, SLIP), (elsewhere, SLIP), (here, ALIKE)):
+        if close := get_close_matches(word, options, n=1, cutoff=cutoff):
+            return f"Did you mean {options[close[0]]!r}?"
+    return f"Choose from: {', '.join(beside)}."
 
 
 def _fits(pattern: list[str], path: list[str]) -> bool:

@@ -1,19 +1,27 @@
 """The entries of one refresh, and the rows of them that a reader is shown."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from covermap.core.display import FEWEST_SHOWN
-from covermap.core.errors import check_choice
-from covermap.report.wording import nominal
+from covermap.report.library_results import entries_of
+from covermap.utils.display import MIN_SHOWN
+from covermap.utils.errors import check_choice
+from covermap.wording.numbers import nominal
 
 
 class Results:
-    """One way to read a `load_run` result, a Kedro catalog or a dict. Each entry is read once."""
+    """One way to read a `load_run` result, a Kedro catalog, a dict or a result of the library.
+
+    Each entry is read once.
+    """
 
     def __init__(self, source: Any) -> None:
+        self._is_refresh = hasattr(source, "load") or isinstance(source, Mapping)
+        if not self._is_refresh:
+            source = entries_of(source)
         self._load = source.load if hasattr(source, "load") else source.__getitem__
         self._loaded: dict[str, Any] = {}
 
@@ -61,10 +69,21 @@ class Results:
         """Whether zeros force a floor under CVI that is large enough to print."""
         return round(self.headline["cvi_floor"], 3) > 0
 
+    @property
+    def has_drifted(self) -> bool:
+        """In a way that the trend does not account for."""
+        return self.headline["guarantee_in_doubt"] and not self.headline.get("drift_repaired")
+
+    @property
+    def winners_vary(self) -> bool:
+        """Whether a map of the expected winners has more than one colour."""
+        shares = self.headline["winners"].get("expected_share", {}).values()
+        return 0 < max(shares, default=0) < 1
+
     @cached_property
     def roles(self) -> dict[str, str]:
         """The methods shown in detail: the chosen one, the user's own and the baseline."""
-        roles = {self.chosen: "chosen"}
+        roles = {self.chosen: "chosen" if self._is_refresh else "assessed"}
         roles |= {own["method"]: "yours" for own in self.headline["own_intervals"]}
         if baseline := self.headline["baseline"]:
             roles.setdefault(baseline["method"], "baseline")
@@ -87,11 +106,26 @@ class Results:
     def coverage(self) -> pd.DataFrame:
         """`coverage_tables` without the groups that are small enough to describe one policy."""
         table = self["coverage_tables"]
-        return table[table["n"] >= FEWEST_SHOWN]
+        return table[table["n"] >= MIN_SHOWN]
 
     def coverage_of(self, method: str, *tables: str) -> pd.DataFrame:
         rows = self.coverage
         return rows[(rows["method"] == method) & rows["table"].isin(tables)]
+
+    @cached_property
+    def prices(self) -> pd.DataFrame:
+        """`price_tables`, likewise."""
+        table = self["price_tables"]
+        return table[table["n"] >= MIN_SHOWN]
+
+    def most_mispriced_factor(self) -> str:
+        """The one with the most money clearly beyond the champion's rebased prices."""
+        champion = self.headline["winners"]["champion"]
+        rows = self.prices[self.prices["model"] == champion]
+        factors = rows[rows["table"] != "prediction"]
+        clear = (factors["rebased_low"] - 1).clip(lower=0) * factors["expected"]
+        money = clear.groupby(factors["variable"], sort=False).sum()
+        return str(money.idxmax()) if money.any() else "prediction"
 
     def weakest_groups(self, method: str | None = None) -> pd.DataFrame:
         """For each feature, the group whose coverage has the lowest upper bound; weakest first."""
@@ -106,13 +140,6 @@ class Results:
         ordered = pd.concat([self.of_method("eta_drivers")["feature"].head(1), ordered])
         features = self.coverage_of(self.chosen, "feature")["variable"]
         return list(dict.fromkeys([*ordered[ordered.isin(features)], *features]))
-
-    @cached_property
-    def quality(self) -> pd.DataFrame:
-        """`data_quality` without the lowest and highest id, which each name a policy."""
-        table = self["data_quality"].copy()
-        table.loc[table["role"] == "id", ["low", "high"]] = ""
-        return table
 
     @cached_property
     def exclusions(self) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -10,11 +11,21 @@ import xlsxwriter
 from covermap.comparison import CERTIFICATE_CAVEAT
 from covermap.report.answers import answers
 from covermap.report.results import Results
-from covermap.report.wording import UNBOUNDED
+from covermap.utils.display import MIN_SHOWN
+from covermap.wording.numbers import UNBOUNDED
 
 _CERTIFICATE = f"The realised columns are the certificate's. {CERTIFICATE_CAVEAT}"
-_IN_DETAIL = "For the chosen method, the baseline and your own intervals."
+_SMALL = "Levels with under five rows are left out, since they would describe single policies."
+SHEET_ROWS = 1_000_000  # a longer table goes on in further sheets, as Excel has no more rows
 SHEETS = {
+    "price_levels": "Each model's actual over expected on the whole book, and whether to rebase.",
+    "price_segments": "Confirmed mispriced segments of each model.",
+    "price_tables": f"Actual over expected for each model, factor and level. {_SMALL}",
+    "price_gaps": "Deviance and Gini of each model and of the best blend, against the champion.",
+    "dislocation": "Who would move by over 10% and 20%, and their actual over expected.",
+    "totals_backtest": "How often the ranges for totals held, by size of group.",
+    "period_backtest": "Coverage by period, with and without the trend.",
+    "level_verdicts": "The chosen method's verdict at each further level.",
     "refresh_changes": "The results of the previous refresh beside this one's.",
     "chosen_vs_baseline": "The chosen method beside the baseline, on the test rows.",
     "split_summary": "The training, calibration and test rows.",
@@ -24,15 +35,12 @@ SHEETS = {
     "model_lift": "Actual and expected by band of each model's predicted rate.",
     "interval_summary": "Coverage, misses and width, for each method and level.",
     "coverage_segments": "Confirmed under-covered segments of each method.",
-    "coverage_tables": (
-        "Coverage by prediction, width and outcome for every method; by feature and group for the "
-        "chosen method, the baseline and your own intervals. Groups under five rows are left out."
-    ),
+    "coverage_tables": f"Coverage for each method, factor and level. {_SMALL}",
     "cvi_summary": "CVI and its parts, ERT, the tests and the verdict.",
     "ert_table": "ERT under each loss, with bounds.",
-    "eta_profile": f"eta_hat from the worst covered to the best. {_IN_DETAIL}",
+    "eta_profile": "eta_hat from the worst covered to the best.",
     "eta_reliability": "Observed coverage by tenth of eta_hat.",
-    "eta_drivers": f"The features that drive eta_hat. {_IN_DETAIL}",
+    "eta_drivers": "The features that drive eta_hat.",
     "ranking": "The methods in order, with the uncertainty of each gap.",
     "ranking_splits": "The values behind the ranking, split by split.",
     "methods_left_out": "Methods that do not suit the target.",
@@ -58,7 +66,7 @@ def workbook(run: Any, provenance: dict[str, Any]) -> bytes:
         ("Run", f"{provenance['run_id']}: {run.headline['target']} in the {book}"),
         *(str(answer).split("\n", 1) for answer in answers(run).values()),
         *(("Note", note) for note in run.headline["notes"]),
-        *((name, SHEETS[name]) for name in tables),
+        *((name, description) for name, _, description in _sheets(tables)),
     ]
     file = io.BytesIO()
     options = {"in_memory": True, "default_date_format": "yyyy-mm-dd"}
@@ -69,7 +77,7 @@ def workbook(run: Any, provenance: dict[str, Any]) -> bytes:
         sheet.set_column(0, 0, 36, wrapped)
         sheet.set_column(1, 1, 120, wrapped)
         _fill(sheet, pd.DataFrame(contents, columns=["topic or sheet", "content"]), heading)
-        for name, table in tables.items():
+        for name, table, description in _sheets(tables):
             sheet = out.add_worksheet(name)
             for place, column in enumerate(table):
                 is_text = pd.api.types.is_string_dtype(table[column])
@@ -77,25 +85,29 @@ def workbook(run: Any, provenance: dict[str, Any]) -> bytes:
                 sheet.set_column(place, place, min(max(longest, len(column)) + 3, 60))
             sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
             _fill(sheet, table, heading)
-            if CERTIFICATE_CAVEAT in SHEETS[name]:
-                sheet.write_string(0, table.shape[1] + 1, SHEETS[name])
+            if CERTIFICATE_CAVEAT in description:
+                sheet.write_string(0, table.shape[1] + 1, description)
     return file.getvalue()
 
 
 def _table(run: Results, name: str) -> pd.DataFrame:
-    """An entry, less the rows that would make the workbook grow with methods times features."""
     match name:
         case "exclusions":
             return run.exclusions.astype({"reason": str})
-        case "data_quality":
-            return run.quality
         case "coverage_tables":
-            table = run.coverage
-            by_column = table["table"].isin(["feature", "group"])
-            return table[~by_column | table["method"].isin(list(run.roles))]
-        case "eta_profile" | "eta_drivers":
-            return run[name][run[name]["method"].isin(list(run.roles))]
+            return run.coverage
+        case "price_tables":
+            return run.prices
+        case "dislocation":
+            return run[name][run[name]["n"] >= MIN_SHOWN]
     return run[name]
+
+
+def _sheets(tables: dict[str, pd.DataFrame]) -> Iterator[tuple[str, pd.DataFrame, str]]:
+    for name, table in tables.items():
+        for part, start in enumerate(range(0, len(table), SHEET_ROWS), start=1):
+            title = name if part == 1 else f"{name} {part}"
+            yield title, table.iloc[start : start + SHEET_ROWS], SHEETS[name]
 
 
 def _fill(sheet: Any, table: pd.DataFrame, heading: Any) -> None:

@@ -1,5 +1,6 @@
-"""Stored runs. Only `datasets` needs Kedro, so that opening a run is quick."""
+"""Stored runs. Nothing here needs Kedro, so opening a run is quick."""
 
-from covermap.runs.run import Run, list_runs, load_run
+from covermap.runs.finding import list_runs, load_run
+from covermap.runs.run import Run
 
 __all__ = ["Run", "list_runs", "load_run"]

@@ -1,33 +1,78 @@
-"""How an entry is read back: the file's suffix names its format."""
+"""How an entry is written and read back: the file's suffix names its format."""
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from covermap.runs.manifest import FORMAT_VERSION
+from covermap.utils.storage import for_arrow
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FITTED_SUFFIX = ".fitted.json"
-_STORABLE_PACKAGES = ("assessment", "book", "comparison", "intervals")
+_STORABLE_PACKAGES = (
+    "assessment",
+    "book",
+    "comparison",
+    "distribution.calibrated",
+    "intervals",
+    "totals",
+    "trend.model",
+)
 
 
 def read_entry(path: Path) -> Any:
     """A table, a fitted object, plain JSON, text, or else the bytes."""
     if path.name.endswith(FITTED_SUFFIX):
-        return read_fitted(path)
+        return _read_fitted(path)
     match path.suffix:
         case ".parquet":
-            import pandas as pd  # slow to import, and listing runs does not need it
+            import pyarrow.parquet as pq  # slow to import, and listing runs does not need it
 
-            return pd.read_parquet(path)
+            name, filesystem = for_arrow(path)
+            with pq.ParquetFile(name, filesystem=filesystem) as file:
+                return file.read(use_pandas_metadata=True).to_pandas()
         case ".json":
             return json.loads(path.read_bytes())
         case ".html":
-            return path.read_text(encoding="utf-8")
+            return path.read_bytes().decode()
     return path.read_bytes()
+
+
+def write_entry(path: Path, data: Any) -> None:
+    """The inverse of `read_entry`."""
+    if path.suffix == ".parquet":
+        _write_table(path, data)
+    elif path.name.endswith(FITTED_SUFFIX):
+        from covermap.utils.state import to_state
+
+        stored = {"format_version": FORMAT_VERSION, "state": to_state(data)}
+        path.write_bytes(json.dumps(stored, allow_nan=False, separators=(",", ":")).encode())
+    elif path.suffix == ".json":
+        path.write_bytes(json.dumps(plain(data), allow_nan=False, indent=2).encode())
+    else:
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+
+
+def _write_table(path: Path, data: "pd.DataFrame | Iterable[pd.DataFrame]") -> None:
+    """A table may come in pieces, each of which is written before the next is made."""
+    import pandas as pd
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    pieces = iter([data] if isinstance(data, pd.DataFrame) else data)
+    table = pa.Table.from_pandas(next(pieces), preserve_index=False)
+    schema, (name, filesystem) = table.schema, for_arrow(path)
+    # Dictionaries slow the writing of measured numbers, and save no space there.
+    coded = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    with pq.ParquetWriter(name, schema, filesystem, use_dictionary=coded) as writer:
+        writer.write_table(table)
+        for piece in pieces:
+            writer.write_table(pa.Table.from_pandas(piece, schema, preserve_index=False))
 
 
 def read_batches(
@@ -36,16 +81,21 @@ def read_batches(
     """A Parquet table in pieces. The buffer keeps a huge row group from being read whole."""
     from pyarrow.parquet import ParquetFile
 
-    with ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
+    name, filesystem = for_arrow(path)
+    with ParquetFile(name, filesystem=filesystem, pre_buffer=False, buffer_size=1 << 20) as file:
         for batch in file.iter_batches(batch_rows, columns=columns):
             yield batch.to_pandas()
 
 
-def read_fitted(path: Path) -> Any:
-    """Rebuild what `core.state.to_state` stored."""
+def _read_fitted(path: Path) -> Any:
+    """Rebuild what `to_state` stored. The imports register the classes."""
+    from covermap.runs.migrations import migrate_state
+    from covermap.utils.state import from_state
+
     for package in _STORABLE_PACKAGES:
         import_module(f"covermap.{package}")
-    return import_module("covermap.core.state").from_state(json.loads(path.read_bytes()))
+    stored = json.loads(path.read_bytes())
+    return from_state(stored["state"] if "format_version" in stored else migrate_state(stored))
 
 
 def plain(value: Any) -> Any:

@@ -1,15 +1,14 @@
-"""One complete run, and how to find it."""
+"""One complete run."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from html import escape
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from covermap.core.errors import InputError, suggest
 from covermap.runs.formats import read_batches, read_entry
-from covermap.runs.manifest import FORMAT_VERSION, finished_ids, manifest_path
+from covermap.runs.manifest import checksum, manifest_path
+from covermap.utils.errors import InputError, suggest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Mapping[str, Any]):
-    """A finished refresh or quote run. `run[name]` reads a catalog entry from disk."""
+    """A finished run. `run[name]` reads a catalog entry from disk."""
 
     data_dir: Path
     manifest: dict[str, Any]
@@ -28,7 +27,7 @@ class Run(Mapping[str, Any]):
 
     @property
     def kind(self) -> str:
-        """Either "refresh" or "quote"."""
+        """A `refresh`, `quote` or `monitor` run, or the `steps` of an unfinished refresh."""
         return self.manifest["kind"]
 
     @property
@@ -40,7 +39,11 @@ class Run(Mapping[str, Any]):
         """A refresh's book, as a sentence would name it."""
         if path := self.manifest["book_path"]:
             return f"the book {path}"
-        return "the simulated book" if self["headline"]["simulated"] else "the catalog's raw_book"
+        return (
+            "the catalog's raw_book"
+            if self.manifest["settings"]["book"]["target"]
+            else "the simulated book"
+        )
 
     @property
     def sentences(self) -> list[str]:
@@ -56,9 +59,14 @@ class Run(Mapping[str, Any]):
         return self.data_dir / self.manifest["entries"][name]["path"]
 
     def is_intact(self, name: str) -> bool:
-        """Whether the entry's file is still there, with the size that it was saved with."""
-        path, entry = self.path(name), self.manifest["entries"].get(name)
-        return not entry or (path.is_file() and path.stat().st_size == entry["bytes"])
+        """Whether the entry's file is still as it was saved: by its checksum, where it has one."""
+        path = self.path(name)
+        entry = self.manifest["entries"].get(name)
+        if not entry:
+            return True
+        if not path.is_file() or path.stat().st_size != entry["bytes"]:
+            return False
+        return "sha256" not in entry or checksum(path) == entry["sha256"]
 
     def intact_path(self, name: str) -> Path:
         """The entry's file, refused unless it is intact."""
@@ -75,7 +83,13 @@ class Run(Mapping[str, Any]):
         return read_batches(self.intact_path(name), columns)
 
     def __getitem__(self, name: str) -> Any:
-        return read_entry(self.intact_path(name))
+        path = self.intact_path(name)
+        try:
+            return read_entry(path)
+        except InputError:
+            raise
+        except (ValueError, OSError) as error:
+            raise InputError(f"{path} is damaged. Restore it, or make a new run.") from error
 
     def __contains__(self, name: object) -> bool:
         return name == "run_manifest" or name in self.manifest["entries"]
@@ -93,59 +107,21 @@ class Run(Mapping[str, Any]):
         return f"<{self.kind} {self.run_id} of environment {self.env!r}, {len(self)} entries>"
 
     def _repr_html_(self) -> str:
-        lines = "".join(f"<li>{escape(line)}</li>" for line in self.sentences)
+        from covermap.report.answers import answers
+
+        if self.kind == "refresh":
+            shown = "".join(answer._repr_html_() for answer in answers(self).values())
+            notes = self["headline"]["notes"]
+        else:
+            shown, notes = "", self.sentences
+        lines = "".join(f"<li>{escape(line)}</li>" for line in notes)
+        pack = "validation_pack" in self and f"Validation pack: {self.path('validation_pack')}"
         names = ", ".join(f"<code>{escape(name)}</code>" for name in self)
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(repr(self)[1:-1])}</b>'
-            f"<ul>{lines}</ul><details><summary>Entries</summary>{names}</details></div>"
+            f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(repr(self)[1:-1])}</b>{shown}'
+            f"<ul>{lines}</ul><p>{escape(pack or '')}</p>"
+            f"<details><summary>Entries</summary>{names}</details></div>"
         )
 
     def _ipython_key_completions_(self) -> list[str]:
         return list(self)
-
-
-def _open(data_dir: Path, run_id: str) -> Run:
-    path = manifest_path(data_dir, run_id)
-    try:
-        manifest = read_entry(path)
-    except ValueError as error:
-        raise InputError(f"The manifest {path} is damaged. Restore or remove it.") from error
-    if manifest["format_version"] > FORMAT_VERSION:
-        raise InputError(
-            f"Run {run_id} is stored in format {manifest['format_version']}, and this covermap "
-            f"reads up to format {FORMAT_VERSION}. Upgrade covermap."
-        )
-    return Run(data_dir, manifest)
-
-
-def list_runs(
-    data_dir: str | PathLike[str], *, kind: str | None = None, env: str | None = None
-) -> Iterator[Run]:
-    """The complete runs, newest first: all, or those of one kind or environment."""
-    folder = Path(data_dir).expanduser().resolve()
-    runs = (_open(folder, run_id) for run_id in finished_ids(folder))
-    return (run for run in runs if kind in (None, run.kind) and env in (None, run.env))
-
-
-def load_run(
-    data_dir: str | PathLike[str] = "data",
-    run_id: str | None = None,
-    *,
-    kind: str = "refresh",
-    env: str | None = None,
-) -> Run:
-    """The complete run with this id; without one, the latest of this kind and environment."""
-    folder = Path(data_dir).expanduser().resolve()
-    if run_id is not None:
-        if run_id not in finished_ids(folder):
-            raise InputError(f"{folder} has no complete run {run_id!r}. See `covermap runs`.")
-        return _open(folder, run_id)
-    if latest := next(list_runs(folder, kind=kind, env=env), None):
-        return latest
-    if others := sorted({run.env for run in list_runs(folder, kind=kind)}):
-        raise InputError(
-            f"{folder} has no complete {kind} of the environment {env!r}, only of: "
-            f"{', '.join(others)}. Name one of those, or make a whole run of {env!r} first."
-        )
-    remedy = " Make a whole run first, with no choice of pipelines." if kind == "refresh" else ""
-    raise InputError(f"{folder} has no complete {kind} run.{remedy}")

@@ -2,31 +2,44 @@
 
 import warnings
 from collections.abc import Sequence
-from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from covermap.assessment.assessor import LEAST_CLUSTERS
+from covermap.assessment.assessor import ESTIMATORS, MIN_CLUSTERS
 from covermap.assessment.crossfit import CrossFit
-from covermap.assessment.evidence import LEAST_ROWS
+from covermap.assessment.examination import Examiner
 from covermap.assessment.outcomes import Observed
-from covermap.core.arrays import Floats, Ints, as_floats, check_fraction
-from covermap.core.conformal import rows_needed
-from covermap.core.display import as_html, as_text
-from covermap.core.errors import CovermapWarning, InputError
-from covermap.core.features import Features, as_features, as_frame, index_of
-from covermap.core.folds import sample, split
-from covermap.core.parallel import parallel_map
+from covermap.assessment.thresholds import MIN_ROWS
+from covermap.distribution.law import with_point
+from covermap.features.encoding import Features, as_features, as_frame, index_of
 from covermap.intervals import METHODS, IntervalPredictor, Policies, unsuitable_methods
+from covermap.intervals.cross_fitting import CrossFittedPredictor
 from covermap.selection.ranking import rank
+from covermap.selection.soundness import DEFAULT, first_sound, order_of_preference
 from covermap.selection.trials import Pool, Trials
+from covermap.stats.conformal import rows_needed
+from covermap.stats.target import TargetKind, kind_for
+from covermap.utils.arrays import Floats, Ints, as_floats, check_fraction
+from covermap.utils.display import as_html, as_text
+from covermap.utils.errors import CovermapWarning, InputError, check_choice
+from covermap.utils.folds import sample, split
+from covermap.utils.parallel import parallel_map
 
-MOST_JUDGED_ROWS = 100_000
-SHOWN = ["rank", "predictor_name", "mean_cvi", "mean_cvi_u", "mean_width", "gap", "could_be_best"]
+MAX_JUDGED_ROWS = 100_000  # enough to resolve a gap that is not a tie
+SHOWN = [
+    "rank",
+    "predictor_name",
+    "mean_cvi",
+    "mean_cvi_u",
+    "mean_width",
+    "gap",
+    "could_be_best",
+    "chosen",
+]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,9 +89,12 @@ def cc_select(
     *,
     methods: Sequence[str | IntervalPredictor] | None = None,
     fit_data: tuple[Any, ArrayLike, ArrayLike] | None = None,
+    cross_fit: bool = False,
     alpha: float = 0.1,
     gamma: float = 0.1,
     groups: ArrayLike | None = None,
+    kind: TargetKind | None = None,
+    estimator: str = "default",
     n_splits: int = 5,
     under_weight: float = 1.0,
     power: float = 1.5,
@@ -88,24 +104,52 @@ def cc_select(
     """Choose the method with the lowest mean CVI over repeated half splits of the pool.
 
     Each candidate is calibrated on one half and judged on the other, by an estimate of coverage
-    that is fitted on the pool alone. `methods` holds names, or predictors with options of their
-    own; None is every method that suits the target. Methods that learn do so on `fit_data`, an
-    (X, y, point) tuple; without it they get a third of the pool, which then does not calibrate.
-    `under_weight` multiplies the under-covered part of the criterion. An error in any candidate
-    stops the choice.
+    that is fitted on the pool alone. One that under-covers the pool is passed over while another
+    does not. An error in any candidate stops the choice.
+
+    Args:
+        X, y, point: The pool's features, outcomes and out-of-sample predictions.
+        methods: Names, or predictors with options of their own; by default, all that suit.
+        fit_data: (X, y, point) for the methods that learn. Without it they get a third of the pool,
+            which then does not calibrate.
+        cross_fit: For a small book: every row both teaches and calibrates, as in
+            `CrossFittedPredictor`, and there is no `fit_data`.
+        alpha: The intervals aim to cover t = 1 − α.
+        gamma: Parts CVI at (1 − γ)t and (1 + γ)t, for the ranking's columns alone.
+        groups: Ids. Rows that share one stay in one half.
+        kind: `cost`, `severity`, `count` or `real`; by default, as the outcomes suggest.
+        estimator: The judge, as in `assess_coverage`. `lightgbm_isotonic` is fitted anew on each
+            half, as in the paper.
+        n_splits: The number of half splits.
+        under_weight: Multiplies the part of the criterion that lies under t.
+        power, side: As in `IntervalPredictor`, for the methods that are given by name.
+        seed: For the splits, the judge and the methods.
     """
     _check_options(alpha, gamma, n_splits, under_weight)
+    check_choice("estimator", estimator, ESTIMATORS)
     features = as_features(X)
     index = features.index
     observed = Observed.of(as_floats("y", y, index), index, groups, None)
     rows = _Rows(features, observed.y, as_floats("point", point, index), observed.clusters)
     training = None if fit_data is None else _training_rows(fit_data, features)
-    options: dict[str, Any] = {"alpha": alpha, "power": power, "side": side, "seed": seed}
+    kind = kind_for(rows.y if training is None else np.r_[rows.y, training.y], kind)
+    options: dict[str, Any] = {
+        "kind": kind,
+        "alpha": alpha,
+        "power": power,
+        "side": side,
+        "seed": seed,
+    }
     candidates, left_out = _candidates(methods, [rows, *filter(None, [training])], options)
+    if cross_fit:
+        if training or len(rows.y) > MAX_JUDGED_ROWS:
+            raise InputError(f"cross_fit takes no fit_data, and {MAX_JUDGED_ROWS:,} rows at most.")
+        training = rows
+        candidates = [CrossFittedPredictor(**c.get_params()) for c in candidates]
     if training is None and any(candidate.needs_fit for candidate in candidates):
         part = split(observed.clusters, [1, 2], [seed, 2])
         training, rows = (rows.take(np.flatnonzero(part == k)) for k in range(2))
-    pool = _pool(rows, alpha, n_splits, gamma, under_weight, seed)
+    pool = _pool(rows, kind, estimator, alpha, n_splits, gamma, under_weight, seed)
 
     def try_out(candidate: IntervalPredictor) -> tuple[IntervalPredictor, Trials]:
         try:
@@ -117,11 +161,22 @@ def cc_select(
 
     tried = {c.method: (c, trials) for c, trials in parallel_map(try_out, candidates)}
     ranking = rank({name: trials for name, (_, trials) in tried.items()}, pool.observed.repeats)
-    best = str(ranking["predictor_name"][0])
+    examiner = Examiner.of(with_point(pool.X, pool.policies.point), pool.observed.clusters, seed)
+    order = order_of_preference(ranking, DEFAULT if estimator == "default" else None)
+    best, verdicts = first_sound({name: tried[name][1] for name in order}, examiner, alpha)
+    passed_over = order[: order.index(best)]
+    ranking["pool_verdict"] = ranking["predictor_name"].map(verdicts).astype("str")
+    ranking["chosen"] = ranking["predictor_name"] == best
     splits = pd.concat({name: t.splits for name, (_, t) in tried.items()}, names=["predictor_name"])
     notes = _notes(pool, alpha)
     for note in notes:
         warnings.warn(note, CovermapWarning, stacklevel=2)
+    if verdicts[best] == "under-covered":
+        notes.append(
+            f"{best} under-covers some of the pool, and no other method is clearly sounder."
+        )
+    elif passed_over:
+        notes.append(f"Passed over for a method that under-covers less: {', '.join(passed_over)}.")
     predictor = tried[best][0].calibrate(rows.X, rows.y, rows.point)
     splits = splits.reset_index(level=0).reset_index(drop=True)
     return Selection(best, ranking, splits, predictor, left_out, notes + predictor.notes)
@@ -152,17 +207,21 @@ def _candidates(
 ) -> tuple[list[IntervalPredictor], dict[str, str]]:
     wanted = [methods] if isinstance(methods, str) else METHODS if methods is None else methods
     candidates = [
-        IntervalPredictor(m, **options) if isinstance(m, str) else deepcopy(m) for m in wanted
+        IntervalPredictor(m, **options) if isinstance(m, str) else _with_kind(m, options["kind"])
+        for m in wanted
     ]
     names = [candidate.method for candidate in candidates]
     if len(set(names)) < len(names) or not names:
         raise InputError(f"methods must name each candidate once; got {names}.")
     if odd := [c.method for c in candidates if not np.isclose(c.alpha, options["alpha"])]:
         raise InputError(f"{odd[0]} has another alpha than {options['alpha']}. Give both the same.")
-    y, point = np.concatenate([d.y for d in data]), np.concatenate([d.point for d in data])
+    y = np.concatenate([d.y for d in data])
+    point = np.concatenate([d.point for d in data])
     left_out: dict[str, str] = {}
     for candidate in candidates:
-        left_out |= unsuitable_methods(y, point, methods=[candidate.method], power=candidate.power)
+        left_out |= unsuitable_methods(
+            y, point, methods=[candidate.method], power=candidate.power, kind=options["kind"]
+        )
     if len(left_out) == len(candidates):
         reasons = " ".join(f"{name}: {reason}" for name, reason in left_out.items())
         raise InputError(f"None of the methods suits these data. {reasons}")
@@ -170,20 +229,39 @@ def _candidates(
 
 
 def _pool(
-    rows: _Rows, alpha: float, n_splits: int, gamma: float, under_weight: float, seed: int
+    rows: _Rows,
+    kind: TargetKind,
+    estimator: str,
+    alpha: float,
+    n_splits: int,
+    gamma: float,
+    under_weight: float,
+    seed: int,
 ) -> Pool:
-    rows = rows.take(sample(np.arange(len(rows.y)), MOST_JUDGED_ROWS, seed))
+    rows = rows.take(sample(np.arange(len(rows.y)), MAX_JUDGED_ROWS, seed))
     observed = Observed.of(rows.y, pd.RangeIndex(len(rows.y)), rows.groups, None)
-    if (count := observed.clusters.max() + 1) < LEAST_CLUSTERS:
-        raise InputError(f"CC-Select needs {LEAST_CLUSTERS} rows with distinct ids; got {count}.")
+    if (count := observed.clusters.max() + 1) < MIN_CLUSTERS:
+        raise InputError(f"CC-Select needs {MIN_CLUSTERS} rows with distinct ids; got {count}.")
     # Each split is followed by its mirror image, so that all rows are judged about as often.
     halves = [split(observed.clusters, [1, 1], [seed, 3, k // 2]) == k % 2 for k in range(n_splits)]
-    judge = CrossFit(rows.X, rows.y, rows.point, observed.clusters, seed)
-    return Pool(Policies(rows.X, rows.point), observed, halves, judge, gamma, under_weight)
+    judge = (
+        CrossFit(rows.X, rows.y, rows.point, observed.clusters, kind, seed)
+        if estimator == "default"
+        else None
+    )
+    return Pool(
+        Policies(rows.X, rows.point), observed, halves, rows.X, judge, seed, gamma, under_weight
+    )
 
 
 def _notes(pool: Pool, alpha: float) -> list[str]:
-    count, needed = pool.observed.clusters.max() + 1, max(LEAST_ROWS, 2 * rows_needed(alpha))
+    count = pool.observed.clusters.max() + 1
+    needed = max(MIN_ROWS, 2 * rows_needed(alpha))
     if count >= needed:
         return []
     return [f"The choice is unreliable: it rests on {count:,} policies, and needs {needed:,}."]
+
+
+def _with_kind(predictor: IntervalPredictor, kind: TargetKind) -> IntervalPredictor:
+    """A copy, which takes the call's kind of target unless it has its own."""
+    return replace(predictor, kind=predictor.kind or predictor.fitted_kind or kind)

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from covermap.assessment.binomial import CONFIDENCE
 from covermap.assessment.indices import standard_error
-from covermap.core.arrays import Ints
 from covermap.selection.trials import Trials
+from covermap.stats.binomial import CONFIDENCE
+from covermap.utils.arrays import Ints
 
 AVERAGED = (
     *("cvi", "cvi_u", "cvi_o", "cvi_band", "criterion"),
@@ -15,7 +15,7 @@ AVERAGED = (
 )
 # A tie is a gap too small to matter. In a small pool, a gap within the noise may be a large one.
 NEGLIGIBLE_SHARE, NEGLIGIBLE_GAP = 0.05, 0.001
-SAME_SHORTFALL = 1e-4
+SAME_SHORTFALL = 1e-4  # a hundredth of a point
 
 
 def rank(trials: dict[str, Trials], clusters: Ints | None) -> pd.DataFrame:

@@ -4,23 +4,29 @@ from typing import Any
 
 import pandas as pd
 
-from covermap.core.features import Encoder
+from covermap.book.levelling import levelled
+from covermap.book.schema import BookSchema
+from covermap.features.encoding import Encoder
 from covermap.intervals import IntervalPredictor
 from covermap.pipelines.binned import binned_rows
 from covermap.pipelines.cc_select.settings import SelectionSettings
 from covermap.selection import cc_select
+from covermap.trend.model import Trend
 
 
 def choose_method(
     prepared: pd.DataFrame,
     bins: Encoder,
+    schema: BookSchema,
+    trend: Trend,
     fitted: dict[str, IntervalPredictor],
     settings: SelectionSettings,
+    estimator: str,
     alpha: float,
     gamma: float,
     seed: int,
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any], IntervalPredictor]:
-    pool, X = binned_rows(prepared, bins, "calibration")
+    pool, X = binned_rows(levelled(prepared, trend), bins, "calibration")
     choice = cc_select(
         X,
         pool.y,
@@ -29,6 +35,8 @@ def choose_method(
         alpha=alpha,
         gamma=gamma,
         groups=pool.groups,
+        kind=schema.kind,
+        estimator=estimator,
         n_splits=settings.n_splits,
         under_weight=settings.under_weight,
         seed=seed,

@@ -2,7 +2,7 @@
 
 from pydantic import PositiveFloat, PositiveInt
 
-from covermap.pipelines.section import Section
+from covermap.utils.settings import Section
 
 
 class SelectionSettings(Section):

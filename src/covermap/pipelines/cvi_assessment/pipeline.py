@@ -4,7 +4,7 @@ from covermap.pipelines.cvi_assessment import nodes
 
 
 def create_pipeline() -> Pipeline:
-    evidence = ["prepared_book", "feature_bins", "intervals"]
+    evidence = ["prepared_book", "feature_bins", "book_schema", "validation_trend", "intervals"]
     return Pipeline(
         [
             Node(

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from covermap.pipelines.section import Section
+from covermap.utils.settings import Section
 
 
 class AssessmentSettings(Section):

@@ -1,4 +1,5 @@
-"""Models are compared on the calibration pool, and the test rows check the result.
+"""The certificate is learnt on the calibration pool, and the test rows check it. The expected
+winners rest on every row with an out-of-sample prediction.
 
 A book with one model gives the same entries, with no winners and empty tables.
 """
@@ -9,13 +10,23 @@ from typing import Any
 import pandas as pd
 
 from covermap import comparison
-from covermap.book import BookSchema, Rows, rows_of
+from covermap.book import BookSchema, rows_of
+from covermap.book.levelling import deflated
+from covermap.book.rates import with_rates
+from covermap.book.table import CROSS_FITTED
 from covermap.comparison import Comparison, SoleModel, WinnerMaps
-from covermap.core.features import Encoder, Features
-from covermap.core.parallel import parallel_map
-from covermap.pipelines.binned import binned_rows
+from covermap.comparison.certificate.conformal import Certificate
+from covermap.comparison.certificate.cross_fitted import CrossFittedCertificate
+from covermap.comparison.inputs import ComparedRows
+from covermap.comparison.model import certify, compare_rows
+from covermap.features.encoding import Encoder
+from covermap.pipelines.binned import binned_rows, compared_rows, priced_rows
 from covermap.pipelines.local_comparison.refits import true_law
 from covermap.pipelines.local_comparison.settings import ComparisonSettings
+from covermap.stats.losses import Loss
+from covermap.stats.target import TargetKind
+from covermap.trend.model import Trend
+from covermap.utils.parallel import parallel_map
 
 ONE_MODEL = (
     "There is one model, so none is compared. Add a challenger under book.predictions to see "
@@ -27,29 +38,48 @@ def compare(
     prepared: pd.DataFrame,
     bins: Encoder,
     schema: BookSchema,
+    trend: Trend,
+    quoting_trend: Trend,
     settings: ComparisonSettings,
+    cap: float | None,
     alpha: float,
     seed: int,
 ) -> Comparison | SoleModel:
-    pool, X = binned_rows(prepared, bins, "calibration")
-    if len(pool.predictions) < 2:
-        return SoleModel(*pool.predictions)
-    loss, notes = str(settings.loss), list[str]()
+    book, X = priced_rows(prepared, bins, schema, quoting_trend)
+    if len(book.predictions) < 2:
+        return SoleModel(*book.predictions)
+    name, notes = str(settings.loss), list[str]()
     if settings.loss is None:
-        book = rows_of(prepared, "calibration", "test")
-        loss, notes = comparison.suited_loss(schema.kind, book.y, book.predictions)
-    found = _learn(X, pool, loss, settings, alpha, seed)
+        name, notes = comparison.suited_loss(schema.kind, book.predictions)
+    loss = Loss.named(name, settings.power)
+    rows = compared_rows(book, X, loss)
+    loss.check_sign(rows.y, schema.kind)
+    pool = compared_rows(*binned_rows(deflated(prepared, trend), bins, "calibration"), loss)
+    certificate = certificate_for(pool, loss, schema.kind, settings, alpha, seed)
+    models = list(book.predictions)
+    found = compare_rows(
+        rows, models, loss, schema.kind, certificate, alpha, settings.family_alpha, cap
+    )
     return replace(found, notes=notes + found.notes)
 
 
 def evaluate(
-    prepared: pd.DataFrame, schema: BookSchema, found: Comparison | SoleModel, seed: int
+    prepared: pd.DataFrame,
+    schema: BookSchema,
+    trend: Trend,
+    found: Comparison | SoleModel,
+    settings: ComparisonSettings,
+    seed: int,
 ) -> dict[str, Any]:
+    prepared = deflated(prepared, trend)
     test = rows_of(prepared, "test")
     if isinstance(found, SoleModel):
         result = comparison.no_evaluation(found, test.X, test.predictions, ONE_MODEL)
     else:
-        X, truth = binned_rows(prepared, found.encoder, "test")[1], true_law(schema, seed)
+        if CROSS_FITTED in prepared:
+            found = _for_test_rows(prepared, found, schema, settings, seed)
+        X = binned_rows(prepared, found.encoder, "test")[1]
+        truth = true_law(schema, seed)
         result = comparison.evaluate_comparison(
             found,
             X,
@@ -58,8 +88,9 @@ def evaluate(
             groups=test.groups,
             true_mean=None if truth is None else truth.mean[test.row],
         )
+    winners = result.winners.assign(row=test.row)[["row", *result.winners.columns]]
     return {
-        "winners": result.winners.assign(row=test.row)[["row", *result.winners.columns]],
+        "winners": with_rates(winners, ["routed_prediction"], test.exposure, schema),
         "segments": result.segments,
         "models": result.models,
         "rates": result.rates,
@@ -69,19 +100,20 @@ def evaluate(
 
 def map_winners(
     prepared: pd.DataFrame,
+    schema: BookSchema,
+    trend: Trend,
     found: Comparison | SoleModel,
     winners: pd.DataFrame,
     settings: ComparisonSettings,
     seed: int,
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Further seeds split the pool afresh, which shows how far the map is owed to one split."""
+    """Further seeds split the pool afresh, to show how much a certificate owes to one split."""
     if isinstance(found, SoleModel):
         return WinnerMaps.nothing()
-    pool, pool_X = binned_rows(prepared, found.encoder, "calibration")
     test, test_X = binned_rows(prepared, found.encoder, "test")
 
     def winners_under(other_seed: int) -> pd.DataFrame:
-        other = _learn(pool_X, pool, found.loss.name, settings, found.alpha, other_seed)
+        other = _for_test_rows(deflated(prepared, trend), found, schema, settings, other_seed)
         return other.predict(test_X, test.predictions)[["realised_winner", "expected_winner"]]
 
     others = parallel_map(winners_under, range(seed + 1, seed + settings.seeds))
@@ -90,24 +122,40 @@ def map_winners(
     return maps.by_feature(shown), maps.by_two(shown, settings.map_by), maps.by_components(test_X)
 
 
-def double_lift(prepared: pd.DataFrame) -> pd.DataFrame:
-    test = rows_of(prepared, "test")
-    return comparison.double_lift(test.y, test.predictions, groups=test.groups)
+def double_lift(
+    prepared: pd.DataFrame, bins: Encoder, schema: BookSchema, trend: Trend, cap: float | None
+) -> pd.DataFrame:
+    rows, _ = priced_rows(prepared, bins, schema, trend)
+    return comparison.double_lift(
+        rows.y, rows.predictions, groups=rows.groups, kind=schema.kind, cap=cap
+    )
 
 
-def _learn(
-    X: Features, pool: Rows, loss: str, settings: ComparisonSettings, alpha: float, seed: int
+def certificate_for(
+    pool: ComparedRows,
+    loss: Loss,
+    kind: TargetKind,
+    settings: ComparisonSettings,
+    alpha: float,
+    seed: int,
+) -> Certificate:
+    options = settings.model_dump(include={"score", "localiser", "k", "bandwidth"})
+    return certify(pool, loss, kind, alpha, seed, **options)
+
+
+def _for_test_rows(
+    prepared: pd.DataFrame,
+    found: Comparison,
+    schema: BookSchema,
+    settings: ComparisonSettings,
+    seed: int,
 ) -> Comparison:
-    options = settings.model_dump(
-        include={"power", "score", "localiser", "k", "bandwidth", "family_alpha"}
-    )
-    return comparison.compare_models(
-        X,
-        pool.y,
-        pool.predictions,
-        loss=loss,
-        alpha=alpha,
-        groups=pool.groups,
-        seed=seed,
-        **options,
-    )
+    """The comparison with a new certificate, which has seen no test row that it speaks of."""
+    pool = compared_rows(*binned_rows(prepared, found.encoder, "calibration"), found.loss)
+
+    def learn(rows: ComparedRows) -> Certificate:
+        return certificate_for(rows, found.loss, schema.kind, settings, found.alpha, seed)
+
+    if CROSS_FITTED in prepared:
+        return replace(found, certificate=CrossFittedCertificate.of(pool, learn, seed))
+    return replace(found, certificate=learn(pool))

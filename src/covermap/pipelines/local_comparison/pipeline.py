@@ -4,18 +4,27 @@ from covermap.pipelines.local_comparison import nodes, refits
 
 
 def create_pipeline() -> Pipeline:
-    settings, seed = "params:local_comparison", "params:seed"
+    settings, seed, trend = "params:local_comparison", "params:seed", "validation_trend"
+    book = ["prepared_book", "feature_bins", "book_schema"]
     return Pipeline(
         [
             Node(
                 nodes.compare,
-                ["prepared_book", "feature_bins", "book_schema", settings, "params:alpha", seed],
+                [
+                    *book,
+                    trend,
+                    "quoting_trend",
+                    settings,
+                    "params:price_review.cap",
+                    "params:alpha",
+                    seed,
+                ],
                 "comparison_model",
                 name="compare_the_models",
             ),
             Node(
                 nodes.evaluate,
-                ["prepared_book", "book_schema", "comparison_model", seed],
+                ["prepared_book", "book_schema", trend, "comparison_model", settings, seed],
                 {
                     "winners": "winner_map",
                     "segments": "winner_segments",
@@ -27,11 +36,24 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 nodes.map_winners,
-                ["prepared_book", "comparison_model", "winner_map", settings, seed],
+                [
+                    "prepared_book",
+                    "book_schema",
+                    trend,
+                    "comparison_model",
+                    "winner_map",
+                    settings,
+                    seed,
+                ],
                 ["winner_by_feature", "winner_grid", "winner_projection"],
                 name="map_the_winners",
             ),
-            Node(nodes.double_lift, "prepared_book", "double_lift", name="tabulate_double_lift"),
+            Node(
+                nodes.double_lift,
+                [*book, "quoting_trend", "params:price_review.cap"],
+                "double_lift",
+                name="tabulate_double_lift",
+            ),
             Node(
                 refits.split_squared_loss,
                 ["prepared_book", "book_schema", "base_models", settings, seed],

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 
 from covermap.book import BaseModels, BookSchema, Rows, refit_base_models, rows_of, simulate_book
-from covermap.book.simulator import Truth
 from covermap.comparison import bias_variance
-from covermap.core.arrays import Floats
-from covermap.core.errors import InputError
-from covermap.core.folds import sample
-from covermap.core.parallel import parallel_map
+from covermap.models.simulator import Truth
 from covermap.pipelines.local_comparison.settings import ComparisonSettings
+from covermap.utils.arrays import Floats
+from covermap.utils.errors import InputError
+from covermap.utils.folds import sample
+from covermap.utils.parallel import parallel_map
 
-MOST_TEST_ROWS = 200_000  # every refit's predictions are held at once
+MAX_TEST_ROWS = 200_000  # every refit's predictions are held at once
 
 
 def true_law(schema: BookSchema, seed: int) -> Truth | None:
@@ -27,17 +27,21 @@ def split_squared_loss(
     settings: ComparisonSettings,
     seed: int,
 ) -> pd.DataFrame:
-    """Refit on fresh outcomes where the book is simulated, and otherwise on bootstrap samples."""
+    """Refit on fresh outcomes where the book is simulated, and otherwise on bootstrap samples.
+
+    The simulated book's tariffs were never fitted, so there too the base models are refitted.
+    """
     if not settings.bias_variance_refits:
         return bias_variance.nothing()
-    if not models.fitted:
+    if not (models.fitted or schema.simulated):
         raise InputError(
             "The bias and variance split refits the models, and those in book.predictions cannot "
             "be refitted here. Set local_comparison.bias_variance_refits to 0, or pass your own "
             "refits to covermap.comparison.split_squared_loss."
         )
-    training, test = rows_of(prepared, "training"), rows_of(prepared, "test")
-    test = test.take(sample(np.arange(len(test)), MOST_TEST_ROWS, seed))
+    training = rows_of(prepared, "training")
+    test = rows_of(prepared, "test")
+    test = test.take(sample(np.arange(len(test)), MAX_TEST_ROWS, seed))
     truth = true_law(schema, seed)
 
     def refit(draw: int) -> dict[str, Floats]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from covermap.comparison import check_localiser
-from covermap.pipelines.section import Fraction, Section
+from covermap.utils.settings import Fraction, Names, Section
 
 
 class ComparisonSettings(Section):
@@ -17,7 +17,7 @@ class ComparisonSettings(Section):
     bandwidth: PositiveFloat | None
     family_alpha: Fraction
     seeds: Annotated[int, Field(ge=1, le=100)]
-    map_by: list[str]
+    map_by: Names
     bias_variance_refits: Annotated[NonNegativeInt, Field(le=200)]
 
     @model_validator(mode="after")

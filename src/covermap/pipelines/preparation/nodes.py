@@ -6,7 +6,9 @@ import pandas as pd
 
 from covermap import book
 from covermap.book import BookSchema, BookSettings, SplitSettings
-from covermap.core.features import Encoder
+from covermap.book.seen_outcomes import refuse_seen_outcomes
+from covermap.book.table import CROSS_FITTED
+from covermap.features.encoding import Encoder
 from covermap.pipelines.binned import add_bins
 
 
@@ -23,16 +25,17 @@ def clean(raw: pd.DataFrame, roles: BookSettings, split: SplitSettings) -> dict[
 
 
 def split(
-    clean_book: pd.DataFrame, settings: SplitSettings, seed: int
+    clean_book: pd.DataFrame, schema: BookSchema, settings: SplitSettings, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     result = book.split_book(clean_book, settings, seed=seed)
-    return result.table[["row", "part"]], result.summary, result.notes
+    refuse_seen_outcomes(book.rows_of(result.table, "calibration", "test"), schema)
+    return result.table.filter(["row", "part", CROSS_FITTED]), result.summary, result.notes
 
 
 def predict(
     clean_book: pd.DataFrame, parts: pd.DataFrame, schema: BookSchema, seed: int
 ) -> tuple[pd.DataFrame, Encoder, book.BaseModels]:
-    fitted = book.fit_base_models(clean_book.assign(part=parts["part"]), schema, seed=seed)
+    fitted = book.fit_base_models(clean_book.assign(**parts.drop(columns="row")), schema, seed=seed)
     return *add_bins(fitted.table), fitted.models
 
 

@@ -21,7 +21,7 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 nodes.split,
-                ["clean_book", "params:split", "params:seed"],
+                ["clean_book", "book_schema", "params:split", "params:seed"],
                 ["book_parts", "split_summary", "split_notes"],
                 name="split_the_book",
             ),

@@ -8,7 +8,8 @@ def write_documents(provenance: dict[str, Any], **entries: Any) -> tuple[str, by
     from covermap.report.pack import validation_pack
     from covermap.report.workbook import workbook
 
-    run, record = Results(entries), provenance | {"book_fingerprint": entries["book_fingerprint"]}
+    run = Results(entries)
+    record = provenance | {"book_fingerprint": entries["book_fingerprint"]}
     return validation_pack(run, record), workbook(run, record)
 
 

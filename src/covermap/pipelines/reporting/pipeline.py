@@ -14,6 +14,8 @@ _EVIDENCE = (
     *("eta_profile", "eta_reliability", "eta_drivers"),
     *("ranking", "ranking_splits", "selection"),
     *("winner_segments", "winner_models", "bias_variance"),
+    *("price_levels", "price_segments", "price_tables", "price_gaps", "dislocation"),
+    *("totals_backtest", "period_backtest", "level_verdicts"),
     *("chosen_vs_baseline", "refresh_changes", "population_stability"),
 )
 

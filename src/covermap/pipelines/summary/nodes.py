@@ -6,11 +6,26 @@ import numpy as np
 import pandas as pd
 
 from covermap.book import BookSchema
-from covermap.pipelines.summary.sentences import describe
+from covermap.book.drift import detect_drift
+from covermap.book.experience import claims_experience
+from covermap.book.levelling import deflated, is_mature
+from covermap.book.table import CROSS_FITTED, rows_of
 from covermap.runs.formats import plain
+from covermap.trend.model import Trend
+from covermap.wording.closing import closing_sentences
 
 BASELINES = ("pearson_weighted", "raw")  # the first that suits the target
-_SEGMENT = ["rule", "n", "coverage", "coverage_low", "coverage_high", "description"]
+_SEGMENT = [
+    "rule",
+    "n",
+    "coverage",
+    "coverage_low",
+    "coverage_high",
+    "n_confirming",
+    "miss_below",
+    "miss_above",
+    "description",
+]
 
 
 def compare_with_baseline(
@@ -33,9 +48,20 @@ def compare_with_baseline(
 
 def _by_method(intervals: pd.DataFrame, assessed: pd.DataFrame, alpha: float) -> pd.DataFrame:
     at_level = intervals[np.isclose(intervals["level"], 1 - alpha, rtol=0, atol=1e-12)]
-    marginal = ["coverage", "coverage_low", "coverage_high", "mean_width", "interval_score"]
+    marginal = [
+        "coverage",
+        "coverage_low",
+        "coverage_high",
+        "mean_width",
+        "interval_score",
+        "no_width_share",
+        "below_point_share",
+    ]
     conditional = [
         "cvi",
+        "cvi_fair",
+        "cvi_low",
+        "cvi_high",
         "cvi_u",
         "cvi_o",
         "cvi_floor",
@@ -60,8 +86,13 @@ def gather_findings(
     selection: dict[str, Any],
     ranking: pd.DataFrame,
     chosen_vs_baseline: pd.DataFrame,
+    level_verdicts: pd.DataFrame,
     comparison_summary: dict[str, Any],
     winner_segments: pd.DataFrame,
+    price_decision: dict[str, Any],
+    prepared_book: pd.DataFrame,
+    quoting_trend: Trend,
+    totals_backtest: pd.DataFrame,
     book_notes: list[str],
     split_notes: list[str],
     calibration_notes: list[dict[str, Any]],
@@ -77,10 +108,14 @@ def gather_findings(
     best, *baseline = chosen_vs_baseline["method"]
     candidates = {*ranking["predictor_name"], *selection["left_out"]}
     own = [name for name in measures.index if name not in candidates]
+    immature = ~is_mature(rows_of(prepared_book), quoting_trend)
+    is_repaired = drift_verdict["in_doubt"] and _trend_accounts_for_drift(
+        prepared_book, quoting_trend
+    )
     notes = [
         *book_notes,
         *split_notes,
-        *[drift_verdict["sentence"]] * drift_verdict["in_doubt"],
+        *[drift_verdict["sentence"]] * (drift_verdict["in_doubt"] and not is_repaired),
         *_left_out(dict(methods_left_out.to_numpy()) | selection["left_out"]),
         *(
             n["note"]
@@ -101,7 +136,13 @@ def gather_findings(
             "excluded": len(excluded_rows),
             **split_summary.set_index("part")["n"],
         },
+        "cross_fitted": CROSS_FITTED in prepared_book,
+        "experience": claims_experience(rows_of(prepared_book), book_schema.kind),
+        "trend": quoting_trend.describe() | {"immature_share": immature.mean()},
+        "totals": totals_backtest.to_dict("records"),
+        "decision": price_decision,
         **result(best),
+        "levels": level_verdicts.to_dict("records"),
         "baseline": result(baseline[0]) if baseline else None,
         "own_intervals": [result(name) for name in own],
         "other_methods_under_covered": [
@@ -112,9 +153,14 @@ def gather_findings(
         "winners": winners
         | {"segments": winner_segments[["rule", "n", "expected_winner"]].to_dict("records")},
         "guarantee_in_doubt": drift_verdict["in_doubt"],
+        "drift_repaired": is_repaired,
         "notes": list(dict.fromkeys(notes)),
     }
-    return plain(findings | {"sentences": [*describe(findings), *comparison_summary["sentences"]]})
+    return plain(findings | {"sentences": closing_sentences(findings)})
+
+
+def _trend_accounts_for_drift(prepared: pd.DataFrame, trend: Trend) -> bool:
+    return trend.is_applied and not detect_drift(deflated(prepared, trend)).in_doubt
 
 
 def _left_out(reasons: dict[str, str]) -> list[str]:

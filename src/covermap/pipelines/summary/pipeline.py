@@ -1,6 +1,6 @@
 from kedro.pipeline import Node, Pipeline
 
-from covermap.pipelines.summary import changes, nodes
+from covermap.pipelines.summary import changes, levels, nodes
 
 _NOTES = ("book_notes", "split_notes", "calibration_notes", "assessment_notes")
 _FINDINGS = (
@@ -15,8 +15,13 @@ _FINDINGS = (
     "selection",
     "ranking",
     "chosen_vs_baseline",
+    "level_verdicts",
     "comparison_summary",
     "winner_segments",
+    "price_decision",
+    "prepared_book",
+    "quoting_trend",
+    "totals_backtest",
 )
 
 
@@ -28,6 +33,18 @@ def create_pipeline() -> Pipeline:
                 ["selection", "interval_summary", "cvi_summary", "coverage_tables", "params:alpha"],
                 "chosen_vs_baseline",
                 name="check_the_choice_on_the_test_rows",
+            ),
+            Node(
+                levels.judge_levels,
+                [
+                    "prepared_book",
+                    "feature_bins",
+                    "intervals_at_further_levels",
+                    "selection",
+                    "params:seed",
+                ],
+                "level_verdicts",
+                name="judge_the_further_levels",
             ),
             Node(
                 nodes.gather_findings,
@@ -43,7 +60,15 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 changes.add_changes,
-                ["findings", "previous_headline", "population_stability"],
+                [
+                    "findings",
+                    "previous_headline",
+                    "population_stability",
+                    "provenance",
+                    "book_fingerprint",
+                    "prepared_book",
+                    "intervals",
+                ],
                 ["headline", "refresh_changes"],
                 name="compare_with_the_previous_refresh",
             ),

@@ -1,4 +1,7 @@
-"""Figures of a refresh. Each takes a loaded run or a Kedro catalog, and returns a `Picture`."""
+"""Figures of a refresh.
+
+Each takes a loaded run, a Kedro catalog or a result of the library, and returns a `Picture`.
+"""
 
 from covermap.report.figures.coverage import coverage_by, cvi_parts, eta_hat
 from covermap.report.figures.maps import (
@@ -7,7 +10,7 @@ from covermap.report.figures.maps import (
     winners_by_two,
     winners_in_projection,
 )
-from covermap.report.figures.models import double_lift, false_winners, lift
+from covermap.report.figures.models import double_lift, false_winners, lift, prices_by
 from covermap.report.figures.picture import Picture
 
 __all__ = [
@@ -18,6 +21,7 @@ __all__ = [
     "eta_hat",
     "false_winners",
     "lift",
+    "prices_by",
     "winner_map",
     "winners_by_feature",
     "winners_by_two",

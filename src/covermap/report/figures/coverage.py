@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from covermap.core.errors import check_choice
 from covermap.report.figures.picture import (
     COLOURS,
     INK,
@@ -22,8 +21,9 @@ from covermap.report.figures.picture import (
     styled,
 )
 from covermap.report.results import Results
+from covermap.utils.errors import InputError, check_choice
 
-MOST_METHODS, MOST_GROUPS, MOST_BARS = 5, 32, 25
+MAX_METHODS, MAX_GROUPS, MAX_BARS = 5, 32, 25
 _AIM: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": (0, (4, 3))}
 _PARTS = {
     "cvi_u": ("well under the aim", COLOURS[5]),
@@ -35,7 +35,7 @@ _PARTS = {
 def _methods(run: Results, methods: Sequence[str] | None) -> list[str]:
     for method in methods or ():
         check_choice("method", method, list(run["cvi_summary"]["method"]))
-    return list(methods or list(run.roles)[:MOST_METHODS])
+    return list(methods or list(run.roles)[:MAX_METHODS])
 
 
 def _named(run: Results, method: str) -> str:
@@ -63,27 +63,26 @@ def coverage_by(
     with very many groups, those that the first method covers least are drawn.
     """
     run = Results.of(run)
-    methods, tables = _methods(run, methods), ("feature", "group") if variable else ("prediction",)
+    methods = _methods(run, methods)
+    tables = ("feature", "group") if variable else ("prediction",)
     found = [run.coverage_of(method, *tables) for method in methods]
     if variable:
         check_choice("feature or group", variable, list(found[0]["variable"].unique()))
         found = [rows[rows["variable"] == variable].drop_duplicates("order") for rows in found]
-    shown = found[0].nsmallest(MOST_GROUPS, "coverage_high").sort_index()
+    elif found[0].empty:
+        raise InputError(
+            "There are no predictions to draw by. Name a feature, or assess with point."
+        )
+    shown = found[0].nsmallest(MAX_GROUPS, "coverage_high").sort_index()
     target = label(run.headline["target"], 30)
     picture = Picture(run, f"Coverage by {label(variable) if variable else f'predicted {target}'}")
     _key(picture, run, methods, f"aim, {run.level_text}")
-    names = [label(level, 26) for level in shown["level"]]
-    slanted = inches(names) * len(names) > 6.3
-    below = 0.3 + 0.5 * inches(names) * slanted
-    left = max(0.75, 0.87 * inches(names[:2]) * slanted - 0.1)
-    (axes,) = picture.panels([""], height=2.1, left=left, below=below)
+    axes = picture.panel_by_level(shown["level"])
     axes.axhline(run.level, **_AIM)
     for place, rows in enumerate(found):
         x = np.arange(len(shown)) + 0.1 * (place - (len(found) - 1) / 2)
         line = {"linestyle": "none"} if variable else {}
         _observed(axes, x, rows[rows["order"].isin(shown["order"])], place, **line)
-    slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(names)), names, **(slant if slanted else {}))
     axes.set_ylabel("Covered, with 95% bounds")
     axes.grid(axis="y")
     as_percent(axes.yaxis)
@@ -115,13 +114,14 @@ def eta_hat(run: Any, *, methods: Sequence[str] | None = None) -> Picture:
 
 @styled()
 def cvi_parts(run: Any) -> Picture:
-    """Each method's CVI on the test rows, in its three parts, beside the floor that zeros force."""
+    """Each method's CVI on the test rows, in its three parts."""
     run = Results.of(run)
-    table, floor = run.by_method("cvi_summary").head(MOST_BARS), run.headline["cvi_floor"]
+    table = run.by_method("cvi_summary").head(MAX_BARS)
+    floor = run.headline["cvi_floor"]
     picture = Picture(run, "How far coverage strays from the aim (CVI), and in which direction")
     key: dict[str, Any] = {name: Patch(color=colour) for name, colour in _PARTS.values()}
     if run.has_floor:
-        key["floor that zeros force"] = Line2D([], [], **_AIM)
+        key["the least that rare claims allow"] = Line2D([], [], **_AIM)
     picture.key(list(key.values()), list(key))
     names = [_named(run, method) for method in table["method"]]
     (axes,) = picture.panels([""], height=0.2 * len(table) + 0.1, left=inches(names) + 0.15)

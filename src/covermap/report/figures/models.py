@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -19,8 +20,9 @@ from covermap.report.figures.picture import (
     styled,
 )
 from covermap.report.results import Results
+from covermap.utils.errors import check_choice
 
-MOST_PANELS = 6
+MAX_PANELS, MAX_MODELS, MAX_LEVELS = 6, 4, 24  # more could not be told apart
 NO_ADVICE = "The certificate is about the next outcome alone. It is no advice on price."
 _ACTUAL: dict[str, Any] = {"color": INK, "marker": "x", "linestyle": "none", "markersize": 5}
 _RULES: dict[str, tuple[str, dict[str, Any]]] = {
@@ -42,7 +44,7 @@ def _panel_for_each(
     picture: Picture, table: pd.DataFrame, column: str, title: str
 ) -> Iterator[tuple[Axes, str, pd.DataFrame]]:
     """Two panels to a row, one for each model."""
-    groups = list(islice(table.groupby(column, sort=False), MOST_PANELS))
+    groups = list(islice(table.groupby(column, sort=False), MAX_PANELS))
     for start in range(0, len(groups), 2):
         pair = groups[start : start + 2]
         row = picture.panels([title.format(label(str(name), 24)) for name, _ in pair], left=0.85)
@@ -59,7 +61,8 @@ def _panel_for_each(
 def lift(run: Any) -> Picture:
     """Each model's predictions beside the outcomes, in tenths ordered by its predicted rate."""
     run = Results.of(run)
-    target, models = label(run.headline["target"], 30), run.headline["winners"]["models"]
+    target = label(run.headline["target"], 30)
+    models = run.headline["winners"]["models"]
     picture = Picture(run, f"Lift: actual and predicted {target}")
     handles = [Line2D([], [], **_ACTUAL), Line2D([], [], color=MUTED, marker="o")]
     picture.key(handles, ["actual, with 95% bounds", "predicted"])
@@ -78,27 +81,65 @@ def lift(run: Any) -> Picture:
 
 
 @styled()
+def prices_by(run: Any, variable: str | None = None) -> Picture:
+    """Each rebased model's actual over expected by a feature or group, with large losses capped.
+
+    By default it is the one by which the champion is most clearly short. Of very many levels, the
+    largest are drawn.
+    """
+    run = Results.of(run)
+    variable = variable or run.most_mispriced_factor()
+    check_choice("feature or group", variable, list(run.prices["variable"].unique()))
+    table = run.prices[run.prices["variable"] == variable].drop_duplicates(["model", "order"])
+    # Each model has bands of prediction of its own.
+    models = run.headline["winners"]["models"][: 1 if variable == "prediction" else MAX_MODELS]
+    shown = table[table["model"] == models[0]].nlargest(MAX_LEVELS, "n").sort_values("order")
+    picture = Picture(run, f"Actual over expected by {label(variable)}")
+    handles = [Line2D([], [], **series(place)) for place in range(len(models))]
+    picture.key(handles, [label(model, 24) for model in models])
+    axes = picture.panel_by_level(shown["level"])
+    axes.axhline(1, color=INK, linewidth=0.8, linestyle=(0, (4, 3)))
+    for place, model in enumerate(models):
+        rows = table[(table["model"] == model) & table["order"].isin(shown["order"])]
+        x = np.arange(len(rows)) + 0.12 * (place - (len(models) - 1) / 2)
+        axes.vlines(x, rows["rebased_low"], rows["rebased_high"], series(place)["color"], lw=1)
+        axes.plot(x, rows["rebased_ae"], linestyle="none", **series(place))
+    axes.set_ylabel("Above 1 is priced too low")
+    axes.grid(axis="y")
+    as_amount(axes.yaxis)
+    return picture
+
+
+@styled()
 def double_lift(run: Any) -> Picture:
     """Where two models disagree most, which of them do the outcomes follow?"""
     run = Results.of(run)
-    target, models = label(run.headline["target"], 30), run.headline["winners"]["models"]
+    target = label(run.headline["target"], 30)
+    models = run.headline["winners"]["models"]
     picture = Picture(run, f"Double lift: which model follows the actual {target}?")
     if nothing_compared(run, picture):
         return picture
-    names = [label(model, 24) for model in models[: MOST_PANELS + 1]]
+    names = [label(model, 24) for model in models[: MAX_PANELS + 1]]
     handles = [Line2D([], [], **series(place)) for place in range(len(names))]
     picture.key(
         [Line2D([], [], **_ACTUAL), *handles],
         ["actual, with 95% bounds", f"{names[0]} (champion)", *names[1:]],
     )
+    outcomes = ["capped_actual", "capped_low", "capped_high"]
+    if outcomes[0] not in run["double_lift"]:  # format 1
+        outcomes = ["actual", "actual_low", "actual_high"]
     title = "{} against the champion"
     for axes, model, rows in _panel_for_each(picture, run["double_lift"], "challenger", title):
-        axes.plot(rows["band"], rows["champion_mean"], **series(0))
-        axes.plot(rows["band"], rows["challenger_mean"], **series(models.index(model)))
-        axes.vlines(rows["band"], rows["actual_low"], rows["actual_high"], INK, linewidth=0.8)
-        axes.plot(rows["band"], rows["actual"], **_ACTUAL)
+        is_ratio = rows["sorted_by"].iloc[0] == "ratio"
+        means = rows[["champion_mean", "challenger_mean", *outcomes]]
+        means = means.div(rows["champion_mean"] if is_ratio else 1, axis=0)
+        champion, challenger, actual, low, high = (own for _, own in means.items())
+        axes.plot(rows["band"], champion, **series(0))
+        axes.plot(rows["band"], challenger, **series(models.index(model)))
+        axes.vlines(rows["band"], low, high, INK, linewidth=0.8)
+        axes.plot(rows["band"], actual, **_ACTUAL)
         axes.set_xlabel(f"Band of {rows['sorted_by'].iloc[0]}: challenger lowest to highest")
-        axes.set_ylabel("Mean")
+        axes.set_ylabel("Over the champion's prediction" if is_ratio else "Mean")
     return picture
 
 

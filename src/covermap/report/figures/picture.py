@@ -4,7 +4,7 @@ import io
 import re
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 from typing import Any
@@ -20,7 +20,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from covermap.report.results import Results
-from covermap.report.wording import clip
+from covermap.wording.numbers import clip
 
 # Okabe and Ito's colours, then some of Tol's, which the colour-blind can tell apart.
 COLOURS = (
@@ -169,6 +169,18 @@ class Picture(Figure):
             self._boxes[axes] = left + place * (width + gap), self._depth + above, width, height
         self._grow(above + height + below)
         return row
+
+    def panel_by_level(self, levels: Iterable[str]) -> Axes:
+        """One panel with a place for each level, whose names slant if they would touch."""
+        names = [label(level, 26) for level in levels]
+        slanted = inches(names) * len(names) > WIDTH - 1.3
+        below = 0.3 + 0.5 * inches(names) * slanted
+        left = max(0.75, 0.87 * inches(names[:2]) * slanted - 0.1)
+        (axes,) = self.panels([""], height=2.1, left=left, below=below)
+        slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+        axes.set_xticks(range(len(names)), names, **(slant if slanted else {}))
+        axes.set_xlim(-0.5, len(names) - 0.5)
+        return axes
 
     def _grow(self, inches: float) -> None:
         self._depth = total = self._depth + inches

@@ -1,0 +1,1 @@
+"""The realised winner: a conformal certificate about the next outcome."""

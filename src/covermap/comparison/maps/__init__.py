@@ -1,0 +1,1 @@
+"""Winners tallied in cells, for the maps."""

@@ -1,1 +1,0 @@
-"""Logic that more than one part of the library needs."""

@@ -1,0 +1,1 @@
+"""Check a finished refresh against the outcomes that have come in since."""

@@ -1,0 +1,1 @@
+"""Make ready for next year's policies, and back-test that: totals, distributions and the trend."""

@@ -1,0 +1,1 @@
+"""Check a finished refresh against policies with their outcomes so far."""

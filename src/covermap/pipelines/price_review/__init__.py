@@ -1,0 +1,1 @@
+"""Find who is mispriced, and advise whether to switch models."""

@@ -1,0 +1,1 @@
+"""Apply a finished refresh to new policies."""

@@ -1,0 +1,1 @@
+book_path: book.csv
