@@ -16,6 +16,7 @@ from covermap.stats.binomial import Z_95, proportions
 from covermap.stats.stability import NO_FACTORS, SHIFTS
 from covermap.utils.display import MIN_SHOWN, typed
 from covermap.utils.settings import flatten
+from covermap.wording.changes import BEYOND_CHANCE, UNTESTED, WITHIN_CHANCE
 from covermap.wording.coverage import level_of
 from covermap.wording.numbers import listed, number, short_rule
 
@@ -202,9 +203,9 @@ def _results(table: pd.DataFrame, inputs: list[str]) -> list[str]:
         ]
     tested = changed["beyond_chance"]
     groups = {
-        "Beyond chance": changed[tested.fillna(False)],
-        "Within chance": changed[~tested.fillna(True)],
-        "Not tested": changed[tested.isna()],
+        BEYOND_CHANCE: changed[tested.fillna(False)],
+        WITHIN_CHANCE: changed[~tested.fillna(True)],
+        UNTESTED: changed[tested.isna()],
     }
     return [f"{name}: {moves(rows)}." for name, rows in groups.items() if len(rows)]
 

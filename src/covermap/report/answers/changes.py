@@ -3,6 +3,7 @@
 from covermap.report.answers.answer import Answer, Tone
 from covermap.report.results import Results
 from covermap.stats.stability import NO_FACTORS, SHIFTS
+from covermap.wording.changes import UNTESTED, WITHIN_CHANCE
 from covermap.wording.numbers import clip
 from covermap.wording.totals import backtest_sentence, share_held
 from covermap.wording.trend import trend_sentences
@@ -10,7 +11,7 @@ from covermap.wording.trend import trend_sentences
 LONGEST = 330  # characters, so that the answers fit on one screen
 # The groups overlap, so a sound model's 90% ranges have held anything from about this share up.
 LEAST_HELD = 0.83
-_IDLE = ("Within chance", "Not tested")  # the section on change lists these
+_IDLE = (WITHIN_CHANCE, UNTESTED)  # the section on change lists these
 
 
 def totals(run: Results) -> Answer:
