@@ -39,7 +39,7 @@ from covermap.utils.state import storable
 FOLDS = 4
 PAIRS = list(combinations(range(FOLDS), 2))
 MAX_PAIR_ROWS = 60_000  # bounds the time of each fit; the six together see more
-BRIEF_LAW_ROWS, BRIEF_CORRECTION_ROWS = 1_500, 25_000  # where threads begin to pay, on two cores
+BRIEF_LAW_ROWS, BRIEF_CORRECTION_ROWS = 3_000, 15_000  # where threads begin to pay, on two cores
 SOFTNESS = 0.4  # in normal scores. Softer hits are less noisy, but say less of the bound itself
 RANK_STEPS = 1_000  # fine enough for a level of 99.5%
 FAR_OUT = 1.5  # the normal score from which an outcome counts as extreme under a law
@@ -125,15 +125,21 @@ class CrossFit:
                 Pockets(self.X, extremity, seen, outside, seed + PAIRS.index(pair)),
             )
 
+        def find_neighbours() -> tuple[Forest, Averager, list[Averager]]:
+            neighbours = Neighbours(self.X, point, clusters, seed)
+            among_others = [neighbours.averager(rows) for rows in self.others]
+            return neighbours.forest, neighbours.averager(), among_others
+
         tasks: list[Callable[[], Any]] = [
-            partial(Neighbours, self.X, point, clusters, seed),
+            find_neighbours,
             *(partial(fit_pair, pair) for pair in PAIRS),
         ]
         neighbours, *pairs = parallel_map(lambda task: task(), tasks, brief=len(X) < BRIEF_LAW_ROWS)
         self.pairs: dict[tuple[int, int], _Pair] = dict(zip(PAIRS, pairs, strict=True))
-        self.forest: Forest = neighbours.forest
-        self.among_all: Averager = neighbours.averager()
-        self.among_others: list[Averager] = [neighbours.averager(rows) for rows in self.others]
+        self.forest: Forest
+        self.among_all: Averager
+        self.among_others: list[Averager]
+        self.forest, self.among_all, self.among_others = neighbours
 
     def zero_chance(self) -> Floats:
         """P(y = 0) for each row."""

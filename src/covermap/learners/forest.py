@@ -90,22 +90,25 @@ def grow_forest(
     from sklearn import config_context  # slow to import
     from sklearn.tree import ExtraTreeRegressor
 
-    # A split reads one feature for many rows. Rows of no weight are passed over, with no copy.
-    bins = np.asfortranarray(X.bins, dtype=np.float32)
-    weight = np.ones(len(X)) if weight is None else weight
+    bins = np.asfortranarray(X.bins, dtype=np.float32)  # a split reads one feature for many rows
     grown, total = [], np.zeros(len(X))
     random = np.random.RandomState(seed % 2**32)  # one for all, since seeding is slow
     for turn in range(trees // QUARTERS):
         quarter = split(clusters, [1] * QUARTERS, [seed, turn])
         for left_out in (quarter == k for k in range(QUARTERS)):
-            seen = ~left_out if not left_out.all() else left_out
+            seen = np.flatnonzero(~left_out if not left_out.all() else left_out)
             learner = ExtraTreeRegressor(
                 min_samples_leaf=leaf_rows,
                 max_features=tried_share,
                 random_state=random,
             )
             with config_context(skip_parameter_validation=True):
-                tree = learner.fit(bins, target, weight * seen, check_input=False).tree_
+                tree = learner.fit(
+                    bins.T.take(seen, axis=1).T,
+                    target[seen],
+                    None if weight is None else weight[seen],
+                    check_input=False,
+                ).tree_
             if out_of_bag:
                 total[left_out] += tree.value.ravel()[tree.apply(bins)[left_out]]
             grown.append(tree)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import ndtri
 
 from covermap.features.encoding import MISSING, Category, Feature, Number
-from covermap.utils.arrays import Floats, Ints
+from covermap.utils.arrays import Bools, Floats, Ints
 
 KNOTS = (0.04, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96)  # quantiles; denser in the tails
 LEVELS_ALONE = 40  # rarer levels enter only together, by credibility
@@ -21,10 +21,19 @@ class Shapes:
     """`tables[m]` is shape m's value in each bin. `families` lists the shapes that are alike."""
 
     tables: Floats
-    squares: Floats
     costs: Floats
     families: Sequence[Ints]
     trend: Floats
+
+    @cached_property
+    def is_indicator(self) -> Bools:
+        """Whether each shape is 0 or 1 throughout, as a step or a single level is."""
+        return np.asarray((self.tables == self.tables**2).all(axis=1))
+
+    @cached_property
+    def squares(self) -> Floats:
+        """The squares of the other shapes. An indicator is its own square."""
+        return np.asarray(self.tables[~self.is_indicator] ** 2)
 
 
 @lru_cache(maxsize=512)
@@ -44,7 +53,7 @@ def shapes_of(feature: Feature) -> Shapes:
     sizes = [len(tables) for tables, _ in kinds]
     costs = np.repeat([cost for _, cost in kinds], sizes)
     families = np.split(np.arange(len(tables)), np.cumsum(sizes)[:-1])
-    return Shapes(tables, tables**2, costs, families, trend)
+    return Shapes(tables, costs, families, trend)
 
 
 def _number_shapes(feature: Number) -> tuple[Floats, Floats, Floats]:

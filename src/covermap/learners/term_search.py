@@ -15,6 +15,7 @@ SHORTLIST = 24  # terms offered to one step
 MIN_COST = 3.0
 TRIPLE_ROWS, TRIPLE_FEATURES = 8_000, 16  # the search for a checkerboard costs rows × features³
 PRODUCT_COST = 9.0  # in z², for the many more products that are tried
+NEAR_MISS = 1.0  # in z²: a shape this far short of its cost may still pay beside other new terms
 Candidate = tuple[Term, float]  # with the z² that it must reach
 
 
@@ -27,6 +28,12 @@ class TermSearch:
         self.histograms = Histograms(X)
         self.shapes = [shapes_of(feature) for feature in self.features]
         self.least_cost = MIN_COST + 2 * np.log(len(self.features))
+        # All the features' shapes, numbered together.
+        sizes = [len(shapes.costs) for shapes in self.shapes]
+        self.starts = np.cumsum([0, *sizes])
+        self.owners = np.repeat(np.arange(len(sizes)), sizes)
+        self.costs = self.least_cost + np.concatenate([shapes.costs for shapes in self.shapes])
+        self.is_indicator = np.concatenate([shapes.is_indicator for shapes in self.shapes])
 
     def shortlist(
         self,
@@ -45,30 +52,46 @@ class TermSearch:
             vectors += [gradient * values, information * values**2]
         paired = len(vectors)
         histograms = self.histograms([*vectors, *(whitened * information)])
+        every_margin = self._z_squared(histograms, paired) - self.costs[:, None]
+        passes = (every_margin[:, 0] > -NEAR_MISS) | (every_margin[:, 1:] > 0).any(axis=1)
         found: list[tuple[float, Term, float]] = []
-        for j, (shapes, sums) in enumerate(zip(self.shapes, histograms, strict=True)):
-            linear, square = shapes.tables @ sums, shapes.squares @ sums[:, 1:paired:2]
-            explained = linear[:, 1:paired:2] ** 2 / (sums[:, 1:paired:2].sum(0) + 1e-12)
-            explained[:, 0] = np.einsum("ij,ij->i", linear[:, paired:], linear[:, paired:])
-            z_squared = linear[:, 0:paired:2] ** 2 / (np.maximum(square - explained, 0) + 1)
-            costs = self.least_cost + shapes.costs
-            margins = z_squared - costs[:, None]
+        for j in np.unique(self.owners[passes]).tolist():
+            shapes, own = self.shapes[j], slice(*self.starts[j : j + 2])
+            margins, costs = every_margin[own], self.costs[own]
             for family in shapes.families:
                 m = family[margins[family, 0].argmax()]
-                if margins[m, 0] > -1:
+                if margins[m, 0] > -NEAR_MISS:
                     found.append((margins[m, 0], Term((j,), (shapes.tables[m],)), costs[m]))
             for k, m in enumerate(margins[:, 1:].argmax(axis=0)):
                 parent, table = parents[k], shapes.tables[m]
                 margin = margins[m, k + 1] - PRODUCT_COST
                 if margin > -PRODUCT_COST and j not in parent.features:
-                    is_indicator = np.array_equal(table, shapes.squares[m])
-                    for side in (table, 1 - table, table - 0.5) if is_indicator else (table,):
+                    sides = (table, 1 - table, table - 0.5) if shapes.is_indicator[m] else (table,)
+                    for side in sides:
                         found.append((margin, parent.times(j, side), costs[m] + PRODUCT_COST))
         found += self._trend_pair(gradient, information)
         if not any(margin > 0 for margin, _, _ in found):
             found += self._checkerboard(gradient)
         found.sort(key=lambda entry: -entry[0])
         return [(term, cost) for _, term, cost in found[:SHORTLIST]], histograms
+
+    def _z_squared(self, histograms: list[Floats], paired: int) -> Floats:
+        """The score test of each shape: alone in column 0, and then times each parent.
+
+        z² = (Σ gradient × shape)² / (1 + the shape's information, less what the model explains).
+        The first `paired` columns of a histogram alternate between gradient and information.
+        """
+        gradients, informations = slice(0, paired, 2), slice(1, paired, 2)
+        by_feature = list(zip(self.shapes, histograms, strict=True))
+        linear = np.vstack([shapes.tables @ sums for shapes, sums in by_feature])
+        square = linear[:, informations].copy()
+        square[~self.is_indicator] = np.vstack(
+            [shapes.squares @ sums[:, informations] for shapes, sums in by_feature]
+        )
+        totals = np.array([sums[:, informations].sum(axis=0) for sums in histograms])
+        explained = linear[:, informations] ** 2 / (totals[self.owners] + 1e-12)
+        explained[:, 0] = np.einsum("ij,ij->i", linear[:, paired:], linear[:, paired:])
+        return np.asarray(linear[:, gradients] ** 2 / (np.maximum(square - explained, 0) + 1))
 
     @cached_property
     def _trends(self) -> Floats:
