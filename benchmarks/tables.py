@@ -17,7 +17,7 @@ class Table:
     y: np.ndarray
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, target: str, features: str = "", without: str = "") -> "Table":
+    def of(cls, frame: pd.DataFrame, target: str, features: str = "", without: str = "") -> Table:
         frame = frame.dropna(subset=target)
         names = features.split() or frame.columns.drop([target, *without.split()])
         X = pd.DataFrame(
@@ -30,7 +30,7 @@ class Table:
         )
         return cls(X.reset_index(drop=True), frame[target].to_numpy(float))
 
-    def shuffled(self, seed: int, most: int | None = None) -> "Table":
+    def shuffled(self, seed: int, most: int | None = None) -> Table:
         order = np.random.default_rng(seed).permutation(len(self.y))[:most]
         return Table(self.X.iloc[order].reset_index(drop=True), self.y[order])
 

@@ -201,7 +201,8 @@ def make_book():
         return pd.DataFrame(
             {
                 "policy_id": [f"{i:06d}" for i in range(n)],
-                "start_date": np.datetime64("2023-01-01") + random.integers(0, 700, n),
+                "start_date": np.datetime64("2023-01-01")
+                + random.integers(0, 700, n).astype("timedelta64[D]"),
                 "age": age,
                 "region": random.choice(["Liège", "NA", "None", "North, East"], n),
                 "value": random.integers(900, 60_000, n),

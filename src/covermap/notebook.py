@@ -67,6 +67,7 @@ def _run(frame: pd.DataFrame, settings: dict[str, Any]) -> str:
     os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(DEFAULT_CONF / "logging.yml"))
     from kedro.framework.project import configure_project
     from kedro.framework.session import KedroServiceSession
+    from kedro.utils import KedroExperimentalWarning
 
     from covermap.project.sources import GIVEN_BOOK
 
@@ -77,6 +78,8 @@ def _run(frame: pd.DataFrame, settings: dict[str, Any]) -> str:
     try:
         with tempfile.TemporaryDirectory() as conf, warnings.catch_warnings():
             warnings.simplefilter("ignore", CovermapWarning)  # each is among the run's notes
+            # Only this session takes a run id. It is our choice, and nothing a user can act on.
+            warnings.filterwarnings("ignore", "KedroServiceSession", KedroExperimentalWarning)
             (Path(conf) / ENV).mkdir()
             options: dict[str, Any] = {"project_path": Path.cwd(), "env": ENV, "conf_source": conf}
             session = KedroServiceSession.create(**options)

@@ -18,7 +18,7 @@ def prepared(seed, n=2_000, copies=1, inflation=1.0):
     table = pd.DataFrame(
         {
             "y": random.gamma(2 * random.poisson(0.5, n), point) * np.where(later, inflation, 1),
-            "date": np.datetime64("2024-01-01") + np.arange(n),
+            "date": np.datetime64("2024-01-01") + np.arange(n).astype("timedelta64[D]"),
             "part": np.where(later, "test", "calibration"),
             "cluster": np.arange(n),
             "x:age": age.astype(float),

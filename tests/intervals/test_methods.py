@@ -160,6 +160,21 @@ def test_a_users_method_is_calibrated_and_stored():
 
 
 @pytest.mark.usefixtures("own_methods")
+def test_an_own_method_may_be_annotated_with_names_that_are_not_imported():
+    @register_method("annotated")
+    class Annotated(METHODS["raw"]):
+        def calibrate(self, prepared, scores, alpha, weights: ForCheckersOnly = None):  # noqa: F821
+            return super().calibrate(prepared, scores, alpha, weights=weights)
+
+    X, y, point = LAWS["severity"](500, 0).rows(slice(None))
+    own, raw = (
+        IntervalPredictor(name).calibrate(X, y, point, weights=point).predict(X, point)
+        for name in ("annotated", "raw")
+    )
+    assert own.equals(raw)
+
+
+@pytest.mark.usefixtures("own_methods")
 def test_bounds_that_do_not_invert_the_scores_are_refused():
     @register_method("wrong")
     class Wrong(Ratio):

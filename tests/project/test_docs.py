@@ -29,6 +29,7 @@ def check_settings(space, text):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @pytest.mark.filterwarnings("ignore::covermap.CovermapWarning")
+@pytest.mark.filterwarnings("ignore:KedroServiceSession is experimental")
 def test_the_examples_work(page, demo, tmp_path):
     space, names = demo.copy_to(tmp_path), {"__name__": "example"}
     for language, text in BLOCK.findall(page.read_text("utf-8")):

@@ -72,6 +72,7 @@ def test_two_threads_each_save_their_own_run(fresh):
     assert found == {"mybook": 4_000, "short": 1_000}
 
 
+@pytest.mark.filterwarnings("ignore:KedroServiceSession is experimental")
 def test_a_callers_own_run_id_finds_the_run(workspace, refresh):
     with KedroServiceSession.create(project_path=workspace.root, env="mybook") as session:
         session.run("nightly-42", runtime_params=QUICK)

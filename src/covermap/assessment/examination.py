@@ -29,7 +29,7 @@ class Examiner:
     seed: int
 
     @classmethod
-    def of(cls, X: Features, clusters: Ints, seed: int) -> "Examiner":
+    def of(cls, X: Features, clusters: Ints, seed: int) -> Examiner:
         return cls(X, held_out_folds(clusters, seed), confirming_half(clusters, seed), seed)
 
     def examine(

@@ -87,7 +87,7 @@ def cvi_bounds(
     margin = Z_95 * standard_error(gains, clusters)
     agreement = max(float(products.mean()), 0) ** 2 - standard_error(products, clusters) ** 2
     slope = np.sqrt(max(agreement, 0)) / (np.mean(gap**2) or 1)
-    high = max(cvi, gains.mean() + margin) + np.sqrt(2 / np.pi) * noise.mean()
+    high = max(cvi, float(gains.mean()) + margin) + np.sqrt(2 / np.pi) * noise.mean()
     low = float(np.clip(gains.mean() - margin, 0, None))
     return {
         "cvi_fair": float(np.clip(slope * cvi, low, high)),

@@ -30,7 +30,7 @@ class StandIn:
     typical: float
 
     @classmethod
-    def learn(cls, kind: TargetKind, lower: Floats, upper: Floats) -> "StandIn":
+    def learn(cls, kind: TargetKind, lower: Floats, upper: Floats) -> StandIn:
         nonnegative = kind != "real"
         middles = cls(nonnegative, np.nan).point(lower, upper)
         known = middles[~np.isnan(middles)]

@@ -52,7 +52,7 @@ class Neighbours:
             keys = self._leaves * (clusters.max() + 1) + clusters
             self._cells = pd.factorize(keys.ravel())[0].reshape(keys.shape)
 
-    def averager(self, among: Ints | None = None) -> "Averager":
+    def averager(self, among: Ints | None = None) -> Averager:
         """For these rows, or all, the map from their values to their neighbours' mean value."""
         leaves = self._leaves if among is None else self._leaves[:, among]
         cells = self._cells if among is None or self._cells is None else self._cells[:, among]
@@ -69,7 +69,7 @@ class Averager:
     from_cells: Any
 
     @classmethod
-    def of(cls, leaves: Ints, cells: Ints | None, nodes: int) -> "Averager":
+    def of(cls, leaves: Ints, cells: Ints | None, nodes: int) -> Averager:
         trees, n = leaves.shape
         own = 1 if cells is None else np.bincount(cells.ravel())[cells]
         share = (1 / trees / (np.bincount(leaves.ravel())[leaves] - own + PRIOR_ROWS)).astype(

@@ -35,7 +35,7 @@ class Observed:
     @classmethod
     def of(
         cls, y: ArrayLike, index: pd.Index, groups: ArrayLike | None, exposure: ArrayLike | None
-    ) -> "Observed":
+    ) -> Observed:
         outcomes = as_floats("y", y, index, missing=True)
         rows = np.flatnonzero(~np.isnan(outcomes))
         if not len(rows):
@@ -43,7 +43,7 @@ class Observed:
         weights = None if exposure is None else as_positive("exposure", exposure, index)[rows]
         return cls(rows, outcomes[rows], as_clusters(groups, index)[rows], weights)
 
-    def take(self, mask: Bools) -> "Observed":
+    def take(self, mask: Bools) -> Observed:
         exposure = None if self.exposure is None else self.exposure[mask]
         return Observed(self.rows[mask], self.y[mask], self.clusters[mask], exposure)
 
@@ -62,7 +62,7 @@ class Outcomes:
     upper: Floats
 
     @classmethod
-    def of(cls, observed: Observed, lower: Floats, upper: Floats) -> "Outcomes":
+    def of(cls, observed: Observed, lower: Floats, upper: Floats) -> Outcomes:
         return cls(observed, lower[observed.rows], upper[observed.rows])
 
     @cached_property

@@ -102,9 +102,9 @@ def segment_table(
         inside, rows = segment.inside, segment.inside & confirming
         found = proportions(outcomes.covered[rows], _among(observed.repeats, rows))
         coverage, low, high = (float(v[0]) for v in (found.share, *found.bounds()))
-        exposure, share, of = np.nan, inside.mean(), "the rows"
+        exposure, share, of = np.nan, float(inside.mean()), "the rows"
         if observed.exposure is not None:
-            exposure = observed.exposure[inside].sum() / observed.exposure.sum()
+            exposure = float(observed.exposure[inside].sum() / observed.exposure.sum())
             share, of = exposure, "exposure"
         record = {
             "rule": str(segment.rule),

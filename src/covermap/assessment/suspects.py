@@ -47,7 +47,7 @@ def suspicion(
         pairs = np.where(sums[:, 1::2] > 0, sums[:, ::2], -np.inf)
         best = np.argsort(-pairs.ravel(), kind="stable")[:GROUPS]
         for place, weight in zip(best, softmax(pairs.ravel()[best]), strict=True):
-            second, first = divmod(place, len(firsts))
+            second, first = divmod(int(place), len(firsts))
             chance[held_out] += weight * (meets(new, firsts[first]) & meets(new, second))
     return chance
 

@@ -56,10 +56,10 @@ def _ratio(point: Floats, y: Floats, signed: bool) -> float:
 def _is_wild(ratio: float, point: Floats, y: Floats, signed: bool) -> bool:
     """Is the gap too large for a poor model, and for luck with a few large claims?"""
     errors = y - point
-    is_beyond_chance = abs(errors.mean()) > 2 * errors.std() / np.sqrt(len(y))
+    is_beyond_chance = bool(abs(errors.mean()) > 2 * errors.std() / np.sqrt(len(y)))
     if signed:
         # Predictions near zero are right for an outcome that is mostly noise about zero.
-        is_far_off = abs(errors.mean()) > 0.5 * y.std()
+        is_far_off = bool(abs(errors.mean()) > 0.5 * y.std())
         return ratio > WILD_RATIO or (ratio < 1 / WILD_RATIO and is_far_off and is_beyond_chance)
     return not 1 / WILD_RATIO < ratio < WILD_RATIO and is_beyond_chance
 

@@ -30,7 +30,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self._places)
 
-    def take(self, rows: Ints | Bools) -> "Rows":
+    def take(self, rows: Ints | Bools) -> Rows:
         """The rows at these positions, or under this mask."""
         return Rows(self._table, self._places[rows])
 

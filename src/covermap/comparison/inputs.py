@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from covermap.utils.arrays import (
 from covermap.utils.errors import InputError
 from covermap.utils.folds import as_clusters, repeated
 
-Predictions: TypeAlias = Mapping[Any, ArrayLike] | pd.DataFrame
+type Predictions = Mapping[Any, ArrayLike] | pd.DataFrame
 MAX_MODELS = 20  # every pair is compared
 SAME = 1e-9  # relative difference under which two predictions are one, bar rounding
 CHAMPION, NOBODY = 0, -1
@@ -91,7 +91,7 @@ class ComparedRows:
         models: list[str],
         loss: Loss,
         weights: ArrayLike | None = None,
-    ) -> "ComparedRows":
+    ) -> ComparedRows:
         if not len(X):
             raise InputError("X has no rows.")
         outcomes = as_floats("y", y, X.index)
@@ -111,7 +111,7 @@ class ComparedRows:
         """The clusters, or None where no id repeats."""
         return repeated(self.clusters, np.arange(len(self)))
 
-    def take(self, rows: Ints | Bools) -> "ComparedRows":
+    def take(self, rows: Ints | Bools) -> ComparedRows:
         predictions = np.ascontiguousarray(self.predictions[:, rows])
         return ComparedRows(
             self.X.take(rows), self.y[rows], predictions, self.clusters[rows], self.weights[rows]

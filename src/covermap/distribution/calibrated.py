@@ -45,7 +45,7 @@ class _Correction:
     shape: ResidualLaw
 
     @classmethod
-    def learn(cls, claimed: Bools, chance: Floats, position: Floats) -> "_Correction":
+    def learn(cls, claimed: Bools, chance: Floats, position: Floats) -> _Correction:
         """`position` is P(Y > y) at the outcome, and `chance` that of a claim."""
         rate, factor = -np.log1p(-np.minimum(chance, 1 - TAIL)), 1.0
         for _ in range(20 if 0 < claimed.mean() < 1 else 0):  # a fixed point, reached from one side

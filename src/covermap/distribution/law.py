@@ -58,7 +58,7 @@ class ResidualLaw:
     scores: Floats
 
     @classmethod
-    def learn(cls, residuals: Floats) -> "ResidualLaw":
+    def learn(cls, residuals: Floats) -> ResidualLaw:
         """Knots at evenly spaced normal scores, as far out as about one and a half residuals lie.
 
         They stop at 3.6, or one in 6,000, which is past any level in use.

@@ -34,7 +34,7 @@ class Support:
     limit: float | str
 
     @classmethod
-    def learn(cls, X: Features, y: Floats, point: Floats, kind: TargetKind) -> "Support":
+    def learn(cls, X: Features, y: Floats, point: Floats, kind: TargetKind) -> Support:
         if kind == "real":
             errors = np.abs(y - point)[y != 0] if y.any() else np.ones(1)
             unit = float(np.median(errors) or errors.mean() or 1)

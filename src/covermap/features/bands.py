@@ -143,7 +143,7 @@ class FixedBands:
     levels: list[str]
 
     @classmethod
-    def learn(cls, column: pd.Series) -> "FixedBands":
+    def learn(cls, column: pd.Series) -> FixedBands:
         if column.dtype.kind not in "fiuM":
             counts = column.value_counts().head(MAX_FIXED_LEVELS)
             return cls([], list(counts.index[counts >= MIN_IN_A_BAND]))

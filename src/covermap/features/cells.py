@@ -25,7 +25,7 @@ class Cells:
     count: int
 
     @classmethod
-    def of(cls, encoder: Encoder) -> "Cells":
+    def of(cls, encoder: Encoder) -> Cells:
         of_bin, count = [], 0
         for feature in encoder.features:
             if isinstance(feature, Number):

@@ -40,7 +40,7 @@ class Category:
     levels: list[str]
 
     @classmethod
-    def learn(cls, name: str, column: pd.Series) -> "Category":
+    def learn(cls, name: str, column: pd.Series) -> Category:
         counts = column.value_counts()
         counts = counts[counts > 0]
         totals = counts.groupby([label(level) for level in counts.index]).sum()
@@ -84,7 +84,7 @@ class Number:
     discrete: bool
 
     @classmethod
-    def learn(cls, name: str, column: pd.Series, unit: Literal["number", "date"]) -> "Number":
+    def learn(cls, name: str, column: pd.Series, unit: Literal["number", "date"]) -> Number:
         values = _numbers(name, column, unit)
         values = np.sort(values[np.isfinite(values)])
         if not len(values):
@@ -172,7 +172,7 @@ class Encoder:
     features: list[Feature]
 
     @classmethod
-    def learn(cls, frame: pd.DataFrame) -> "Encoder":
+    def learn(cls, frame: pd.DataFrame) -> Encoder:
         return cls([_learn(name, frame[name]) for name in frame.columns])
 
     def __eq__(self, other: object) -> bool:
@@ -200,7 +200,7 @@ class Encoder:
                 f"Supply every column that was used in fitting."
             )
 
-    def encode(self, frame: pd.DataFrame) -> "Features":
+    def encode(self, frame: pd.DataFrame) -> Features:
         """Bin the frame's columns, which are matched by name; others are ignored."""
         self.require(frame)
         bins = np.empty((len(frame), len(self.features)), np.uint16, order="F")
@@ -246,7 +246,7 @@ class Features:
         values = to_floats(f"Feature {name!r}", self._source[name])
         return values if self._rows is None else values[self._rows]
 
-    def take(self, rows: Ints | Bools) -> "Features":
+    def take(self, rows: Ints | Bools) -> Features:
         """The rows at these positions, or under this mask."""
         places = np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, dtype=np.intp)
         in_source = places if self._rows is None else self._rows[places]
@@ -254,7 +254,7 @@ class Features:
         derived = {name: values[places] for name, values in self._derived.items()}
         return Features(self.encoder, bins, self._source, in_source, derived)
 
-    def with_number(self, feature: Number, values: Floats) -> "Features":
+    def with_number(self, feature: Number, values: Floats) -> Features:
         """These features and one more, such as the prediction."""
         if feature.name in self._source.columns or feature.name in self._derived:
             raise InputError(f"The column name {feature.name!r} is reserved. Rename it in X.")
@@ -263,7 +263,7 @@ class Features:
         derived = {feature.name: values}
         return replace(self, encoder=encoder, bins=bins, _derived=self._derived | derived)
 
-    def beside(self, others: "Features | None") -> "Features":
+    def beside(self, others: Features | None) -> Features:
         """These features, and those of the others that have another name."""
         if others is None:
             return self
@@ -273,7 +273,7 @@ class Features:
         frame = pd.concat([self.frame[self.encoder.names], pd.DataFrame(added, self.index)], axis=1)
         return Features(encoder, np.vstack([self.bins.T, others.bins.T]).T, frame)
 
-    def only(self, columns: Bools) -> "Features":
+    def only(self, columns: Bools) -> Features:
         """The features under this mask."""
         encoder = Encoder(list(compress(self.encoder.features, columns)))
         count = len(encoder.features)

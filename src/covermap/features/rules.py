@@ -76,7 +76,7 @@ class Rule:
     def __str__(self) -> str:
         return " and ".join(map(str, self.conditions)) or "all policies"
 
-    def neighbours(self) -> list["Rule"]:
+    def neighbours(self) -> list[Rule]:
         """For two conditions or more, the rules in which one of them is turned round."""
         conditions = self.conditions
         return [
@@ -102,9 +102,9 @@ def _opposite(condition: InRange | InLevels) -> InRange | InLevels | None:
 
 def condition_on(feature: Feature, chosen: Bools) -> InRange | InLevels:
     """The condition for a mask over the feature's bins; a number's bins must be adjacent."""
-    bins = np.flatnonzero(chosen[: feature.n_bins])
-    if isinstance(feature, Category) or list(bins) == [MISSING]:
-        return InLevels(feature, bins.tolist())
+    bins = np.flatnonzero(chosen[: feature.n_bins]).tolist()
+    if isinstance(feature, Category) or bins == [MISSING]:
+        return InLevels(feature, bins)
     low = -math.inf if bins[0] == 1 else round_edge(feature, bins[0] - 2)
     high = math.inf if bins[-1] == feature.n_bins - 1 else round_edge(feature, bins[-1] - 1)
     return InRange(feature, low, high)

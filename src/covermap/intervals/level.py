@@ -1,5 +1,6 @@
 """One method at one level: from scores to a threshold, and from a threshold to bounds."""
 
+from annotationlib import Format
 from dataclasses import dataclass
 from inspect import signature
 from typing import Any
@@ -47,7 +48,9 @@ class Level:
     def threshold(self, prepared: Floats, scores: Floats, weights: Floats | None = None) -> Any:
         if weights is None:
             return self.method.calibrate(prepared, scores, self.alpha)
-        if "weights" not in signature(self.method.calibrate).parameters:
+        # A user's method may be annotated with names that only a type checker imports.
+        accepted = signature(self.method.calibrate, annotation_format=Format.FORWARDREF).parameters
+        if "weights" not in accepted:
             raise InputError("This method's own calibrate takes no weights. Add that parameter.")
         return self.method.calibrate(prepared, scores, self.alpha, weights=weights)
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -38,14 +38,14 @@ class Policies:
     point: Floats
 
     @classmethod
-    def of(cls, X: Any, point: ArrayLike) -> "Policies":
+    def of(cls, X: Any, point: ArrayLike) -> Policies:
         return cls(X, as_floats("point", point, index_of(X)))
 
     @property
     def frame(self) -> pd.DataFrame:
         return as_frame(self.X)
 
-    def take(self, rows: Bools) -> "Policies":
+    def take(self, rows: Bools) -> Policies:
         X = self.X.take(rows) if isinstance(self.X, Features) else self.frame[rows]
         return Policies(X, self.point[rows])
 
@@ -97,10 +97,9 @@ class Method(ABC):
 
 
 METHODS: dict[str, type[Method]] = {}
-Registered = TypeVar("Registered", bound=type[Method])
 
 
-def register_method(name: str) -> Callable[[Registered], Registered]:
+def register_method[Registered: type[Method]](name: str) -> Callable[[Registered], Registered]:
     """Class decorator that makes a `Method` available by name, to CC-Select too."""
 
     def register(cls: Registered) -> Registered:

@@ -22,10 +22,10 @@ class Term:
             product *= table.take(bins[:, feature])
         return product
 
-    def times(self, feature: int, table: Floats) -> "Term":
+    def times(self, feature: int, table: Floats) -> Term:
         return Term((*self.features, feature), (*self.tables, table))
 
-    def without(self, place: int) -> "Term":
+    def without(self, place: int) -> Term:
         features, tables = self.features, self.tables
         return Term(features[:place] + features[place + 1 :], tables[:place] + tables[place + 1 :])
 

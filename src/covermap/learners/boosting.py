@@ -42,7 +42,7 @@ class Trees:
     text: str
 
     @cached_property
-    def booster(self) -> "lightgbm.Booster":
+    def booster(self) -> lightgbm.Booster:
         import lightgbm  # slow to import, and not every caller needs it
 
         return lightgbm.Booster(model_str=self.text)
@@ -83,7 +83,7 @@ def boost(
     held_out = held_out_rows(rows if clusters is None else clusters[rows], seed)
     parameters = {**DEFAULTS, "seed": seed, **parameters}
 
-    def dataset(part: Ints, reference: "lightgbm.Dataset | None") -> "lightgbm.Dataset":
+    def dataset(part: Ints, reference: lightgbm.Dataset | None) -> lightgbm.Dataset:
         return lightgbm.Dataset(
             X.take(part).bins.astype(np.float32),
             target[part],

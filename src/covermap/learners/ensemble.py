@@ -82,7 +82,7 @@ class _Step:
     @classmethod
     def of(
         cls, X: Features, gradient: Floats, information: Floats, clusters: Ints | None, seed: int
-    ) -> "_Step":
+    ) -> _Step:
         ids = np.arange(len(X)) if clusters is None else clusters
         share = MAX_ROWS / len(X)
         rows = (

@@ -29,7 +29,7 @@ class _Effect:
     variance: float = FIRST_VARIANCE
 
     @classmethod
-    def of(cls, feature: Feature) -> "_Effect":
+    def of(cls, feature: Feature) -> _Effect:
         if isinstance(feature, Category):
             return cls(None, np.zeros(feature.n_bins))
         centres = feature.centres
@@ -63,7 +63,7 @@ class _Effect:
             step = inverse @ (basis.T @ score - ridge * self.coefficients)
             freedom = np.sum(inverse * gram)
         self.coefficients = self.coefficients + np.clip(step, -limit, limit)
-        self.variance = max(np.sum(self.coefficients**2) / max(freedom, 1e-9), MIN_VARIANCE)
+        self.variance = max(float(np.sum(self.coefficients**2) / max(freedom, 1e-9)), MIN_VARIANCE)
 
 
 def fit_glm(X: Features, rate: Floats, weight: Floats, power: float) -> Additive:

@@ -68,7 +68,7 @@ class Stepwise:
 
     def step(self, gradient: Floats, information: Floats, *, explore: bool) -> bool:
         """Take a Newton step, with new terms if `explore`. Tell whether much changed."""
-        dispersion = overdispersion(gradient, information.sum(), self.clusters)
+        dispersion = overdispersion(gradient, float(information.sum()), self.clusters)
         gradient, information = gradient / dispersion, information / dispersion
         known = len(self.terms)
         if explore:

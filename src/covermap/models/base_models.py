@@ -90,7 +90,7 @@ class TrainingSet:
         clusters: Ints,
         kind: TargetKind,
         seed: int,
-    ) -> "TrainingSet":
+    ) -> TrainingSet:
         typical = None if exposure is None else float(exposure.mean())
         weight = _relative(exposure, typical, len(y))
         frame = frame if exposure is None else frame.assign(**{EXPOSURE: weight})
@@ -101,15 +101,15 @@ class TrainingSet:
         is_real = self.kind == "real"
         if not is_real and not np.any(self.y[places] > 0):
             places = np.arange(len(self.y))  # the book's only claims lie in the fold held out
-        overall = self.y[places].sum() / self.weight[places].sum()
+        overall = float(self.y[places].sum() / self.weight[places].sum())
         places = sample(places, max_rows, [self.seed, STREAM])
         X = self.X.take(places)
         y = self.y[places]
         weight = self.weight[places]
-        centre, scale = 0.0, np.maximum(y, 0).sum() / weight.sum()
+        centre, scale = 0.0, float(np.maximum(y, 0).sum() / weight.sum())
         if is_real:
             centre = overall
-            scale = np.sqrt(np.mean((y - overall * weight) ** 2 / weight)) or 1.0
+            scale = float(np.sqrt(np.mean((y - overall * weight) ** 2 / weight))) or 1.0
         outcomes = Outcomes(
             X, (y - centre * weight) / scale, weight, self.clusters[places], self.kind
         )

@@ -54,7 +54,7 @@ class Member:
             score += trees.predict(X)
         return score
 
-    def __add__(self, other: "Member") -> "Member":
+    def __add__(self, other: Member) -> Member:
         return Member(self.additives + other.additives, self.trees + other.trees)
 
 
@@ -68,7 +68,7 @@ class Outcomes:
     clusters: Ints
     kind: TargetKind
 
-    def capped(self, share: float, glm: Additive | None = None) -> "Outcomes":
+    def capped(self, share: float, glm: Additive | None = None) -> Outcomes:
         """Without recoveries or the largest claims, at the same total.
 
         A claim that a first GLM half expects is no accident, and is spared.

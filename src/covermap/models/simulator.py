@@ -125,7 +125,8 @@ def _policies(n: int, random: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "policy_id": np.arange(1, n + 1),
-            "start_date": np.datetime64("2024-01-01", "s") + random.integers(0, 731, n) * 86_400,
+            "start_date": np.datetime64("2024-01-01", "s")
+            + random.integers(0, 731, n).astype("timedelta64[D]"),
             "exposure": (days / 365).round(4),
             "age": age,
             "sex": pd.Categorical.from_codes(is_male.astype(int), pd.Index(["female", "male"])),

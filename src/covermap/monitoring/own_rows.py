@@ -62,7 +62,7 @@ class OwnRows:
     claims_same: int = 0
 
     @classmethod
-    def of(cls, book: Rows, first_batch: Rows) -> "OwnRows":
+    def of(cls, book: Rows, first_batch: Rows) -> OwnRows:
         """The id and the date are part of the key if the file has them."""
         has_ids, is_dated = first_batch.id is not None, first_batch.date is not None
         keys = keys_of(book, has_ids, is_dated)

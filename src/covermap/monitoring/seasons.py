@@ -25,7 +25,7 @@ class Seasons:
     size: Floats
 
     @classmethod
-    def of(cls, book: Rows, trend: Trend, kind: TargetKind) -> "Seasons":
+    def of(cls, book: Rows, trend: Trend, kind: TargetKind) -> Seasons:
         book = book.take(is_mature(book, trend) & np.isfinite(years_of(book)) & (book.point > 0))
         claims, years = book.y > 0, years_of(book)
         if kind == "real" or claims.sum() < MIN_CLAIMS:

@@ -32,7 +32,7 @@ def row_sums(
     chance = laws.claim_chance()
     busier = np.minimum(busier, 1 / chance)
     scores = np.where(claim, laws.normal_scores(y / scale).clip(-MAX_SCORE, MAX_SCORE), 0)
-    spread = np.zeros(len(y))
+    spread: Floats = np.zeros(len(y))
     if pricer.schema.kind == "cost":
         low, high = (laws.quantile(1 - chance * ndtr(-z)) for z in (-0.5, 0.5))
         spread = np.log(safe_ratio(high, low, 1)) * claim  # of the log of a claim's size
@@ -81,11 +81,11 @@ class Tally:
     @classmethod
     def of(
         cls, sums: Floats, members: sparse.csr_array, months: np.ndarray, others: dict[str, Floats]
-    ) -> "Tally":
+    ) -> Tally:
         by_month = {str(m): members[months == m].T @ sums[months == m] for m in np.unique(months)}
         return cls(by_month, others)
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(_added(self.by_month, other.by_month), _added(self.others, other.others))
 
 

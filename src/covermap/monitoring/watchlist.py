@@ -33,7 +33,7 @@ class Watchlist:
     unions: sparse.csr_array
 
     @classmethod
-    def of(cls, encoder: Encoder, rules: list[Rule]) -> "Watchlist":
+    def of(cls, encoder: Encoder, rules: list[Rule]) -> Watchlist:
         cells = Cells.of(encoder)
         segments = [("(all)", "all policies", True, [cells.count])]
         for feature, of_bin in zip(encoder.features, cells.of_bin, strict=True):

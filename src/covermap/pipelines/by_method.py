@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterable
 from time import monotonic
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,10 @@ import pandas as pd
 from covermap.utils.parallel import parallel_map
 
 log = logging.getLogger(__name__)
-Result = TypeVar("Result")
 _LONG_SECONDS = 5
 
 
-def for_each(methods: Iterable[str], work: Callable[[str], Result]) -> dict[str, Result]:
+def for_each[Result](methods: Iterable[str], work: Callable[[str], Result]) -> dict[str, Result]:
     """The work's result for each method, computed side by side; a long step shows its progress."""
     names, started = list(methods), monotonic()
 

@@ -185,9 +185,10 @@ def _ratios(experience: Experience, inside: Bools) -> Ratios:
 def _joint_shortfall(segments: list[_Found]) -> float:
     total, counted = 0.0, np.zeros(1, bool)
     for segment in segments:
-        total += (segment.tested.y - segment.tested.expected)[segment.inside & ~counted].sum()
+        shortfall = segment.tested.y - segment.tested.expected
+        total += float(shortfall[segment.inside & ~counted].sum())
         counted = counted | segment.inside
-    return float(total)
+    return total
 
 
 def _record(book: PricedRows, model: int, sign: int, segment: _Found) -> dict[str, Any]:
@@ -197,7 +198,7 @@ def _record(book: PricedRows, model: int, sign: int, segment: _Found) -> dict[st
     actual, expected = ratios.actual[INSIDE], ratios.expected[INSIDE]
     low, high = (bound[INSIDE] for bound in ratios.total_bounds())
     priced = book.rows.predictions[model]
-    uncapped = book.rows.y[inside].sum()
+    uncapped = float(book.rows.y[inside].sum())
     totals = dict(zip(book.models, book.shapes @ inside, strict=True))
     del totals[book.models[model]]
     rival = min(totals, key=lambda name: abs(totals[name] - actual), default=None)

@@ -28,7 +28,7 @@ class Environment:
     storage_options: dict[str, Any] | None = field(default=None, repr=False)
 
     @staticmethod
-    def of(catalog: CatalogProtocol) -> "Environment":
+    def of(catalog: CatalogProtocol) -> Environment:
         return catalog.load(ENVIRONMENT)
 
     def locate(self, location: str) -> Path:

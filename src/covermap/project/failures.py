@@ -46,7 +46,7 @@ def short_errors() -> Iterator[None]:
     """Report an error by its message. COVERMAP_TRACEBACK=1 lets the traceback through."""
     try:
         yield
-    except (click.ClickException, click.Abort):
+    except click.ClickException, click.Abort:
         raise
     except Exception as error:
         if os.environ.get("COVERMAP_TRACEBACK"):

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from difflib import get_close_matches
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
 from covermap.project.parameters import Globals, Parameters
 from covermap.utils.errors import InputError
 
-Model = TypeVar("Model", bound=BaseModel)
 SLIP, ALIKE = 0.85, 0.7  # how near a name must be: a slip of one key, or plainly the same word
 # What other tools call a setting.
 SYNONYMS = {
@@ -24,7 +23,7 @@ SYNONYMS = {
 }
 
 
-def validated(model: type[Model], values: dict[str, Any]) -> Model:
+def validated[Model: BaseModel](model: type[Model], values: dict[str, Any]) -> Model:
     """The model's instance, or an error with one line for each setting at fault."""
     try:
         return model.model_validate(values)

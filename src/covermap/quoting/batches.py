@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 from joblib import cpu_count
@@ -14,9 +14,6 @@ from covermap.utils.errors import InputError
 from covermap.utils.parallel import parallel_map
 
 log = logging.getLogger(__name__)
-Result = TypeVar("Result")
-First = TypeVar("First")
-Second = TypeVar("Second")
 MAX_BATCHES_AT_ONCE = 8  # bounds the memory on a machine with many cores
 
 
@@ -30,7 +27,7 @@ def _with_first_rows(batches: Iterable[pd.DataFrame]) -> Iterator[tuple[pd.DataF
         raise InputError("There are no policies here: the file has no rows.")
 
 
-def map_batches(
+def map_batches[Result](
     work: Callable[[pd.DataFrame, int], Result], batches: Iterable[pd.DataFrame] | pd.DataFrame
 ) -> Iterator[Result]:
     """work(batch, its first row), a few batches at a time. One whole table is a batch too."""
@@ -41,7 +38,9 @@ def map_batches(
         yield from parallel_map(lambda pair: work(*pair), some)
 
 
-def unzip(pairs: Iterator[tuple[First, Second]]) -> tuple[Iterator[First], Iterator[Second]]:
+def unzip[First, Second](
+    pairs: Iterator[tuple[First, Second]],
+) -> tuple[Iterator[First], Iterator[Second]]:
     """Two streams from one pass, for any order of reading and any threads.
 
     What one stream has read ahead of the other waits in memory.

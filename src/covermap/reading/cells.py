@@ -39,7 +39,7 @@ class Cells:
     native: pd.Series  # by place in `text`: cells that the file holds as numbers or dates
 
     @classmethod
-    def of(cls, column: pd.Series) -> "Cells":
+    def of(cls, column: pd.Series) -> Cells:
         codes, found = pd.factorize(column)
         distinct = pd.Series(found)
         native = pd.Series([], dtype=object)

@@ -55,7 +55,7 @@ class Scale:
     high: float
 
     @classmethod
-    def over(cls, *values: Any) -> "Scale":
+    def over(cls, *values: Any) -> Scale:
         known = pd.concat(map(pd.Series, values)).astype(float)
         known = known[known.abs() < math.inf]
         return cls(known.min(), known.max())

@@ -26,7 +26,7 @@ class Results:
         self._loaded: dict[str, Any] = {}
 
     @classmethod
-    def of(cls, source: Any) -> "Results":
+    def of(cls, source: Any) -> Results:
         return source if isinstance(source, cls) else cls(source)
 
     def __getitem__(self, name: str) -> Any:

@@ -58,7 +58,7 @@ def write_entry(path: Path, data: Any) -> None:
         path.write_bytes(data.encode() if isinstance(data, str) else data)
 
 
-def _write_table(path: Path, data: "pd.DataFrame | Iterable[pd.DataFrame]") -> None:
+def _write_table(path: Path, data: pd.DataFrame | Iterable[pd.DataFrame]) -> None:
     """A table may come in pieces, each of which is written before the next is made."""
     import pandas as pd
     import pyarrow as pa
@@ -77,7 +77,7 @@ def _write_table(path: Path, data: "pd.DataFrame | Iterable[pd.DataFrame]") -> N
 
 def read_batches(
     path: Path, columns: list[str] | None = None, batch_rows: int = 100_000
-) -> Iterator["pd.DataFrame"]:
+) -> Iterator[pd.DataFrame]:
     """A Parquet table in pieces. The buffer keeps a huge row group from being read whole."""
     from pyarrow.parquet import ParquetFile
 

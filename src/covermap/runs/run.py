@@ -78,7 +78,8 @@ class Run(Mapping[str, Any]):
             )
         return path
 
-    def batches(self, name: str, columns: list[str] | None = None) -> Iterator["pd.DataFrame"]:
+    # Quoted, since `inspect.signature` evaluates annotations and pandas is not imported here.
+    def batches(self, name: str, columns: list[str] | None = None) -> "Iterator[pd.DataFrame]":  # noqa: UP037
         """A table in pieces, for one that is larger than memory."""
         return read_batches(self.intact_path(name), columns)
 

@@ -77,7 +77,7 @@ class _Rows:
     point: Floats
     groups: Ints | None
 
-    def take(self, rows: Ints) -> "_Rows":
+    def take(self, rows: Ints) -> _Rows:
         groups = None if self.groups is None else self.groups[rows]
         return _Rows(self.X.take(rows), self.y[rows], self.point[rows], groups)
 

@@ -39,7 +39,7 @@ class Gains:
         theirs: Floats,
         weights: Floats,
         clusters: Ints | None,
-    ) -> "Gains":
+    ) -> Gains:
         step, residual = loss.factors(y, ours, theirs)
         residual = residual * weights
         middle = ours + theirs
@@ -53,10 +53,10 @@ class Gains:
             variance *= overdispersion(gain - gain.mean(), noise, clusters)
         return cls(gain, variance, clusters)
 
-    def __neg__(self) -> "Gains":
+    def __neg__(self) -> Gains:
         return replace(self, gain=-self.gain)
 
-    def take(self, rows: Bools | Ints) -> "Gains":
+    def take(self, rows: Bools | Ints) -> Gains:
         clusters = None if self.clusters is None else self.clusters[rows]
         return Gains(self.gain[rows], self.variance[rows], clusters)
 
@@ -64,7 +64,7 @@ class Gains:
     def standard_error(self) -> float:
         """Of the total gain."""
         own = variance_of_sum(self.gain, self.clusters) if len(self.gain) else 0.0
-        return float(np.sqrt(max(self.variance.sum(), own, TINY)))
+        return float(np.sqrt(max(float(self.variance.sum()), own, TINY)))
 
     @property
     def z(self) -> float:

@@ -38,7 +38,7 @@ class LargeLosses:
     @classmethod
     def of(
         cls, y: Floats, expected: Floats, kind: TargetKind, cap: float | None = None
-    ) -> "LargeLosses":
+    ) -> LargeLosses:
         """A given cap holds for every policy. By default, only amounts are capped."""
         if cap is not None:
             capped = np.minimum(y, cap)

@@ -43,7 +43,7 @@ class Loss:
     power: float
 
     @classmethod
-    def named(cls, name: str, power: float = 1.5) -> "Loss":
+    def named(cls, name: str, power: float = 1.5) -> Loss:
         check_choice("loss", name, LOSSES)
         if name == "tweedie" and not (isinstance(power, Real) and 1 <= power <= 2):
             raise InputError(f"The tweedie loss needs a power from 1 to 2; got {power!r}.")

@@ -22,7 +22,7 @@ class ParetoTail:
     scale: float
 
     @classmethod
-    def fit(cls, excess: Floats) -> "ParetoTail":
+    def fit(cls, excess: Floats) -> ParetoTail:
         """Zhang and Stephens (2009): the mean of θ = ξ / σ over a grid, weighted by likelihood."""
         x = np.sort(excess[excess > 0])
         if len(x) < 2:

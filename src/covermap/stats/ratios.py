@@ -44,13 +44,11 @@ class Experience:
     kind: TargetKind
 
     @classmethod
-    def of(
-        cls, y: Floats, expected: Floats, kind: TargetKind, clusters: Ints | None
-    ) -> "Experience":
+    def of(cls, y: Floats, expected: Floats, kind: TargetKind, clusters: Ints | None) -> Experience:
         variance = pooled_variance(y, rebased(expected, y, kind), kind, clusters)
         return cls(y, expected, variance, clusters, kind)
 
-    def by(self, group: Ints, groups: int) -> "Ratios":
+    def by(self, group: Ints, groups: int) -> Ratios:
         actual, expected, size, pooled = (
             np.bincount(group, values, groups).astype(float)
             for values in (self.y, self.expected, np.abs(self.expected), self.variance)
@@ -76,7 +74,7 @@ class Ratios:
     is_skewed: Bools
     has_ratio: Bools  # a total near zero, of predictions of both signs, is nothing to divide by
 
-    def against_the_rest(self) -> "Ratios":
+    def against_the_rest(self) -> Ratios:
         """For rebased predictions, whose total follows the outcomes of all the groups.
 
         A group with a share s of the book then has the variance (1 − s)² V + s² (V of the rest).

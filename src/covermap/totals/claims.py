@@ -56,9 +56,7 @@ class Sizes:
     spread: Additive
 
     @classmethod
-    def fit(
-        cls, X: Features, y: Floats, point: Floats, clusters: Ints, kind: TargetKind
-    ) -> "Sizes":
+    def fit(cls, X: Features, y: Floats, point: Floats, clusters: Ints, kind: TargetKind) -> Sizes:
         support = Support.learn(X, y, point, kind)
         bins = learn_number(POINT, point)
         X, everyone = X.with_number(bins, point), np.arange(len(y))
@@ -110,7 +108,7 @@ class Residuals:
     far_chance: float
 
     @classmethod
-    def learn(cls, residuals: Floats, spreads: Floats, has_large_losses: bool) -> "Residuals":
+    def learn(cls, residuals: Floats, spreads: Floats, has_large_losses: bool) -> Residuals:
         """The moments are weighted by the spreads, as they are in a total."""
         count = int(np.clip(TAIL_SHARE * len(residuals), MIN_IN_TAIL, MAX_IN_TAIL))
         count = min(count, len(residuals) // 2)
@@ -172,7 +170,7 @@ class ClaimsLaw:
     net: float
 
     @classmethod
-    def learn(cls, halves: list[Sizes], y: Floats, unseen: Floats, averaged: Floats) -> "ClaimsLaw":
+    def learn(cls, halves: list[Sizes], y: Floats, unseen: Floats, averaged: Floats) -> ClaimsLaw:
         """From π, s and d: by the half that did not see each row, and averaged over both."""
         is_amount = halves[0].support.nonnegative
         claims = y > 0 if is_amount else np.ones(len(y), bool)

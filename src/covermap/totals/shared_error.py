@@ -38,7 +38,7 @@ class SharedError:
     @classmethod
     def learn(
         cls, X: Features, errors: Floats, at_stake: Floats, fold: Ints, level: float
-    ) -> "SharedError":
+    ) -> SharedError:
         """`errors` are capped, and each fold's come from a model that did not see it.
 
         In each fold, every band is a group whose squared error should be its noise + alike × H.

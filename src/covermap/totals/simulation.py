@@ -33,7 +33,7 @@ class Draws:
 
     @classmethod
     @lru_cache(maxsize=4)
-    def make(cls, seed: int) -> "Draws":
+    def make(cls, seed: int) -> Draws:
         rng = np.random.default_rng(seed)
         strata = (np.arange(DRAWS) + 0.5) / DRAWS
 

@@ -44,7 +44,7 @@ class DatedRows:
     years: Floats
     clusters: Ints
 
-    def take(self, rows: Ints | Bools) -> "DatedRows":
+    def take(self, rows: Ints | Bools) -> DatedRows:
         return DatedRows(
             self.X.take(rows), self.y[rows], self.point[rows], self.years[rows], self.clusters[rows]
         )
@@ -77,7 +77,7 @@ def estimate_trend(
     dates = np.unique(rows.years)
     # A date that stands for a period, such as a year, is its first day.
     period = float(np.median(np.diff(dates))) if len(dates) > 1 else 0
-    last = max(dates[-1], last) + period / 2
+    last = max(float(dates[-1]), last) + period / 2
     trend = Trend("estimated", middle=float(rows.years.mean()), last=last, periods=len(dates))
     if (start := find_immature(rows.y, rows.point, rows.years, rows.clusters, kind)) < np.inf:
         trend = replace(trend, immature_from=start)

@@ -46,7 +46,7 @@ def find_immature(
         """
         before, these = slice(0, start), slice(start, end)
         centred = t - np.average(t[before], weights=size[before])
-        level = np.average(ratio[before], weights=size[before])
+        level = float(np.average(ratio[before], weights=size[before]))
         spread = size[before] @ centred[before] ** 2
         ahead = np.average(centred[these], weights=size[these])
         rise = 0.0

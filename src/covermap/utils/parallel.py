@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
-
-Result = TypeVar("Result")
 
 
 @cache
@@ -16,7 +14,7 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def parallel_map(
+def parallel_map[Result](
     function: Callable[[Any], Result], items: Iterable[Any], *, brief: bool = False
 ) -> list[Result]:
     """Apply the function to each item: on every core, or as `joblib.parallel_config` says.

@@ -10,7 +10,7 @@ import json
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,13 +18,12 @@ import pandas as pd
 from covermap.utils.errors import InputError
 
 MAX_LISTED = 32  # a longer array is packed, as base64 of its bytes; a shorter one stays readable
-Class = TypeVar("Class", bound=type)
 _SHARED_TAGS = ("law", "forest", "encoder", "number", "category")
 _CLASSES: dict[str, type] = {}
 _TAGS: dict[type, str] = {}
 
 
-def storable(tag: str) -> Callable[[Class], Class]:
+def storable[Class: type](tag: str) -> Callable[[Class], Class]:
     """Let a dataclass pass through `to_state` and `from_state` under a stable tag."""
 
     def register(cls: Class) -> Class:

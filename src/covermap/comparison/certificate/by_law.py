@@ -47,7 +47,7 @@ class ByLaw:
     least_scale: float
 
     @classmethod
-    def fit(cls, rows: ComparedRows, score: Score, kind: TargetKind, seed: int) -> "ByLaw":
+    def fit(cls, rows: ComparedRows, score: Score, kind: TargetKind, seed: int) -> ByLaw:
         rows = rows.take(sample(np.arange(len(rows)), MAX_ROWS, seed))
         leads = _leads(rows.predictions, kind != "real")
         bins = [learn_number(f"(lead {j})", lead) for j, lead in enumerate(leads)]

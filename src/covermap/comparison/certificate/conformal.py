@@ -46,7 +46,7 @@ class Certificate:
     @classmethod
     def calibrate(
         cls, localiser: Localiser, score: Score, rows: ComparedRows, alphas: list[float], seed: int
-    ) -> "Certificate":
+    ) -> Certificate:
         rows = rows.take(sample(np.arange(len(rows)), MAX_ROWS, seed))
         local = localiser(rows.X, rows.predictions, alphas)
         scores = of_model(score(rows.y, rows.predictions), local.candidate)
@@ -56,7 +56,7 @@ class Certificate:
             np.r_[(scores - centre) / local.scale, np.full(unseen, np.inf)]
             for centre in local.centres
         ]
-        quantiles = list(map(conformal_quantile, residuals, alphas))
+        quantiles = list(map(conformal_quantile, residuals, alphas, strict=True))
         return cls(localiser, alphas, quantiles, np.sort(residuals[0]))
 
     def __call__(

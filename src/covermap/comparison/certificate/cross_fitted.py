@@ -29,7 +29,7 @@ class CrossFittedCertificate(Certificate):
     @classmethod
     def of(
         cls, rows: ComparedRows, learn: Callable[[ComparedRows], Certificate], seed: int
-    ) -> "CrossFittedCertificate":
+    ) -> CrossFittedCertificate:
         fold = split(rows.clusters, [1] * FOLDS, [seed, FOLDS])
         members = [learn(rows.take(fold != k)) for k in range(FOLDS)]
         return cls(**vars(members[0]), members=members, fold=fold)

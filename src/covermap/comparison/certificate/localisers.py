@@ -88,7 +88,7 @@ class Reference:
     least_scale: float
 
     @classmethod
-    def learn(cls, rows: ComparedRows, score: Score, most: int, seed: int) -> "Reference":
+    def learn(cls, rows: ComparedRows, score: Score, most: int, seed: int) -> Reference:
         rows = rows.take(sample(np.arange(len(rows)), most, seed))
         points = embed(rows.X)
         scores = score(rows.y, rows.predictions)
@@ -97,7 +97,7 @@ class Reference:
         return cls(axes, points[:, axes], scores, least_scale(scores))
 
     @cached_property
-    def tree(self) -> "KDTree":
+    def tree(self) -> KDTree:
         from scipy.spatial import KDTree  # slow to import, and the default does not need it
 
         return KDTree(self.points, leafsize=32)
@@ -118,7 +118,7 @@ class NearestRows:
     k: int
 
     @classmethod
-    def fit(cls, rows: ComparedRows, score: Score, k: int | None, seed: int) -> "NearestRows":
+    def fit(cls, rows: ComparedRows, score: Score, k: int | None, seed: int) -> NearestRows:
         reference = Reference.learn(rows, score, MAX_NEIGHBOUR_ROWS, seed)
         return cls(reference, reference.neighbours(k))
 
@@ -144,7 +144,7 @@ class Kernel:
     @classmethod
     def fit(
         cls, rows: ComparedRows, score: Score, k: int | None, bandwidth: float | None, seed: int
-    ) -> "Kernel":
+    ) -> Kernel:
         """Without a bandwidth, the weight typically falls to 1/e from the nearest to the k-th."""
         reference = Reference.learn(rows, score, MAX_KERNEL_ROWS, seed)
         if bandwidth is None:

@@ -65,14 +65,16 @@ def winner_rates(
     def figures(winner: Ints) -> tuple[float, ...]:
         declared = winner != NOBODY
         false = declared & (winner != closest)
-        found = [] if truly_best is None else (winner == truly_best)[truly_best != NOBODY]
+        found: Bools = np.zeros(0, bool)
+        if truly_best is not None:
+            found = (winner == truly_best)[truly_best != NOBODY]
         return (
             declared.mean(),
             false.mean(),
             *np.ravel(proportions(false, repeats).bounds()),
             _mean(false[declared]),
             _mean(of_model(gains, winner)[declared]),
-            _mean(np.asarray(found)),
+            _mean(found),
         )
 
     records = []

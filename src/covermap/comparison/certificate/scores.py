@@ -22,7 +22,7 @@ class Score:
     epsilon: float
 
     @classmethod
-    def learn(cls, name: str, loss: Loss, y: Floats, predictions: Floats) -> "Score":
+    def learn(cls, name: str, loss: Loss, y: Floats, predictions: Floats) -> Score:
         """The score with an ε that follows the unit of the loss."""
         check_choice("score", name, SCORES)
         losses = loss(y, predictions)

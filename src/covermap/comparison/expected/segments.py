@@ -26,7 +26,7 @@ class WinnerSegment:
     model: int
 
     @classmethod
-    def carve(cls, rule: Rule, earlier: list[Rule], model: int, X: Features) -> "WinnerSegment":
+    def carve(cls, rule: Rule, earlier: list[Rule], model: int, X: Features) -> WinnerSegment:
         """What the earlier rules leave of this one: "age >= 35" rather than "except age < 35"."""
         conditions, exceptions = rule.conditions, []
         for other in earlier:

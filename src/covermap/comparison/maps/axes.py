@@ -25,7 +25,7 @@ class Axis:
     table: pd.DataFrame
 
     @classmethod
-    def of(cls, X: Features, name: str, most: int) -> "Axis":
+    def of(cls, X: Features, name: str, most: int) -> Axis:
         feature = X.encoder[name]
         if isinstance(feature, Category):
             bins = X.bins[:, X.encoder.names.index(name)].astype(np.intp)
