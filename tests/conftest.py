@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,6 +29,26 @@ ROLES = {
     "id": "policy_id",
     "predictions": {"current": "price_v7", "proposed": "price_v8"},
 }
+
+# These mostly repeat small simulations. The other areas keep to the default, which is threads.
+SIMULATING_AREAS = {
+    "assessment",
+    "distribution",
+    "intervals",
+    "monitoring",
+    "pricing",
+    "selection",
+    "totals",
+    "trend",
+}
+
+
+@pytest.fixture(autouse=True)
+def simulations_on_one_thread(request):
+    """pytest's workers already fill the cores, so more threads would only contend."""
+    is_simulating = request.path.parent.name in SIMULATING_AREAS
+    with joblib.parallel_config(n_jobs=1) if is_simulating else contextlib.nullcontext():
+        yield
 
 
 def motor_book(n, seed):
