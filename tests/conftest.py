@@ -43,6 +43,15 @@ SIMULATING_AREAS = {
 }
 
 
+@pytest.fixture(scope="session", autouse=True)
+def quiet_kedro():
+    """As in conf/logging.yml. Kedro's default renders every load and save, which is slow."""
+    from kedro.framework.project import LOGGING, configure_logging
+
+    loggers = LOGGING["loggers"] | {"kedro": {"level": "WARNING"}}
+    configure_logging(dict(LOGGING) | {"loggers": loggers})
+
+
 @pytest.fixture(autouse=True)
 def simulations_on_one_thread(request):
     """pytest's workers already fill the cores, so more threads would only contend."""
