@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from covermap import InputError, compare_models, review_prices
+from covermap.stats.gains import Gains
 
 
 def review(book, current, proposed, **options):
@@ -114,3 +115,11 @@ def test_bad_input_is_named(motor, options, message):
     book = motor(300)
     with pytest.raises(InputError, match=message):
         review_prices(book.X, book.y, {"a": book.mean}, **options)
+
+
+def test_prices_that_do_not_differ_have_a_gap_of_exactly_zero():
+    """As where the best blend is the champion itself."""
+    same = Gains(gain=np.zeros(50), variance=np.zeros(50), clusters=None)
+    gap = same.gap(50)
+    assert (gap.low, gap.mean, gap.high) == (0, 0, 0)
+    assert same.p_value == 0.5

@@ -64,11 +64,11 @@ class Gains:
     def standard_error(self) -> float:
         """Of the total gain."""
         own = variance_of_sum(self.gain, self.clusters) if len(self.gain) else 0.0
-        return float(np.sqrt(max(float(self.variance.sum()), own, TINY)))
+        return float(np.sqrt(max(float(self.variance.sum()), own)))
 
     @property
     def z(self) -> float:
-        return float(self.gain.sum() / self.standard_error)
+        return float(self.gain.sum() / max(self.standard_error, TINY**0.5))
 
     @property
     def freedom(self) -> int:
