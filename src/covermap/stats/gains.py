@@ -19,7 +19,7 @@ from covermap.utils.arrays import Bools, Floats, Ints
 
 BANDS = 8  # of prediction, within which the variance is pooled
 BOOK_SHARE = 0.2  # of a band's variance comes from the whole book, so that none has none
-TINY = 1e-300
+TINY = 1e-300  # a floor on squares, so that models that agree give 0 and not 0/0
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +68,7 @@ class Gains:
 
     @property
     def z(self) -> float:
+        """The total gain over its standard error, and 0 where the models agree on every row."""
         return float(self.gain.sum() / max(self.standard_error, TINY**0.5))
 
     @property
